@@ -1,0 +1,150 @@
+"""Finds what is installed: components, scenarios and commands, through the `autotelic` entry points."""
+
+import hashlib
+import inspect
+import pkgutil
+import re
+import sys
+import types
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+import pluggy
+
+from autotelic.errors import InputError, hint
+from autotelic.interfaces import KINDS, kind_of
+
+hookimpl = pluggy.HookimplMarker("autotelic")
+_hookspec = pluggy.HookspecMarker("autotelic")
+
+Plugin = type | str | Path
+"""What can be added without installing it: a component class, or a Python file that defines some."""
+
+
+class Hooks:
+    """What a plugin package may implement, marked with `@autotelic.hookimpl`."""
+
+    @_hookspec
+    def autotelic_components(self) -> Mapping[str, type | str]:
+        """Components by name: each a class, or "module:Class" to import it only when it is used."""
+        raise NotImplementedError
+
+    @_hookspec
+    def autotelic_scenarios(self) -> Iterable[Path]:
+        """Folders of scenario files (*.toml) and their data (*.csv)."""
+        raise NotImplementedError
+
+    @_hookspec
+    def autotelic_commands(self) -> Mapping[str, Callable[..., None]]:
+        """Typer commands by name."""
+        raise NotImplementedError
+
+
+class Catalogue:
+    """Things of one sort by name, with the packages that offer them. A shared name is never resolved."""
+
+    def __init__(self, noun: str) -> None:
+        self._noun = noun
+        self._offers: dict[str, list[tuple[str, Any]]] = defaultdict(list)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._offers))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._offers
+
+    def __getitem__(self, name: str) -> Any:
+        return self._offer(name)[1]
+
+    def add(self, name: str, package: str, thing: Any) -> None:
+        self._offers[name].append((package, thing))
+
+    def package(self, name: str) -> str:
+        return self._offer(name)[0]
+
+    def _offer(self, name: str) -> tuple[str, Any]:
+        if name not in self._offers:
+            raise InputError(f'There is no {self._noun} "{name}". {hint(name, self._offers)}')
+        if len(offers := self._offers[name]) > 1:
+            packages = " and ".join(package for package, _ in offers)
+            raise InputError(f'The {self._noun} name "{name}" is shared by {packages}. Rename or remove one.')
+        return offers[0]
+
+
+class Registry:
+    """Everything that the installed packages offer, and the given `plugins`."""
+
+    def __init__(self, plugins: Iterable[Plugin] = ()) -> None:
+        self.components = Catalogue("plugin")
+        self.scenarios = Catalogue("scenario")
+        self.data = Catalogue("data file")
+        self.commands = Catalogue("command")
+        self.problems: list[str] = []
+        self.loose: dict[str, Plugin] = {}
+        """Where each component that is not installed came from."""
+        # One by one, because pluggy's own loader stops at a broken import and drops a repeated name.
+        for point in entry_points(group="autotelic"):
+            package = point.dist.name if point.dist else point.value
+            try:
+                self._register(point.load(), package)
+            except (Exception, SystemExit) as error:
+                self.problems.append(f"The package {package} failed to load and is left out: {error!r}")
+        for plugin in plugins:
+            self._adopt(plugin)
+
+    def component(self, name: str) -> type:
+        """The class that is registered as `name`."""
+        found, package = self.components[name], self.components.package(name)
+        try:
+            component = pkgutil.resolve_name(found) if isinstance(found, str) else found
+        except Exception as error:
+            raise InputError(f'The plugin "{name}" of {package} failed to load: {error}') from error
+        if not isinstance(component, type) or not kind_of(component):
+            raise InputError(f'The plugin "{name}" of {package} must subclass one of {_INTERFACES}.')
+        if missing := sorted(getattr(component, "__abstractmethods__", ())):
+            raise InputError(f'The plugin "{name}" of {package} must define {" and ".join(missing)}.')
+        return component
+
+    def _register(self, module: object, package: str) -> None:
+        manager = pluggy.PluginManager("autotelic")
+        manager.add_hookspecs(Hooks)
+        manager.register(module)
+        manager.check_pending()
+        offers = [(self.components, *item) for found in manager.hook.autotelic_components() for item in found.items()]
+        offers += [(self.commands, *item) for found in manager.hook.autotelic_commands() for item in found.items()]
+        for folder in (folder for found in manager.hook.autotelic_scenarios() for folder in found):
+            offers += [(self.scenarios, path.stem, path) for path in folder.glob("*.toml")]
+            offers += [(self.data, path.stem, path) for path in folder.glob("*.csv")]
+        for catalogue, name, thing in offers:
+            catalogue.add(name, package, thing)
+
+    def _adopt(self, plugin: Plugin) -> None:
+        """Register a class, or each component class in a file, as its name in lower case with hyphens."""
+        if isinstance(plugin, type):
+            classes, origin = [plugin], f"the class {plugin.__name__}"
+        else:
+            classes, origin = _classes_in(Path(plugin)), f"the file {Path(plugin).name}"
+        for component in classes:
+            name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", component.__name__).lower()
+            self.components.add(name, origin, component)
+            self.loose[name] = plugin
+
+
+_INTERFACES = ", ".join(interface.__name__ for interface in KINDS.values())
+
+
+def _classes_in(path: Path) -> list[type]:
+    if not path.is_file():
+        raise InputError(f"There is no plugin file {path}.")
+    source = path.read_bytes()
+    module = types.ModuleType(f"_autotelic_file_{hashlib.sha256(source).hexdigest()[:16]}")
+    module.__file__ = str(path.resolve())
+    sys.modules[module.__name__] = module  # Type hints are looked up there.
+    exec(compile(source, module.__file__, "exec"), vars(module))
+    classes = inspect.getmembers(module, lambda item: inspect.isclass(item) and item.__module__ == module.__name__)
+    if not (components := [found for _, found in classes if kind_of(found)]):
+        raise InputError(f"{path} defines no component. Subclass one of {_INTERFACES}.")
+    return components

@@ -1,0 +1,110 @@
+"""Checks, starts and resumes runs. The commands are thin covers over these functions."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from autotelic import folders
+from autotelic.abilities import Threaded
+from autotelic.errors import InputError
+from autotelic.ledger import Ledger, Observer
+from autotelic.plan import make_plan
+from autotelic.registry import Plugin, Registry
+from autotelic.runs import Run
+from autotelic.scenario import Scenario, load_scenario
+from autotelic.store import Writer
+from autotelic.streams import one_blas_thread
+from autotelic.wiring import Wiring, wire
+from autotelic.world import learn
+
+BATCH = 200
+"""The most actions that a body is given at once, which keeps progress and Ctrl-C prompt."""
+PATIENCE = 0.25
+"""The longest that a trial waits in memory while others follow it, in seconds."""
+
+
+def check(
+    scenario: str | Path | Scenario, *, settings: Mapping[str, Any] | None = None, plugins: Iterable[Plugin] = ()
+) -> Wiring:
+    """Build a scenario's components without running them. Raises an InputError that lists every mistake."""
+    return _wire(scenario, settings or {}, Registry(plugins))
+
+
+def create(
+    scenario: str | Path | Scenario,
+    *,
+    seed: int | None = None,
+    budget: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+    plugins: Iterable[Plugin] = (),
+) -> Run:
+    """Check a scenario and store it as a run that has not begun. `resume` carries it out."""
+    registry = Registry(plugins)
+    schedule = {key: value for key, value in {"run.seed": seed, "run.budget": budget}.items() if value is not None}
+    wiring = _wire(scenario, {**(settings or {}), **schedule}, registry)
+    return Run(folders.create(wiring, registry, None if out is None else Path(out).expanduser()))
+
+
+def run(
+    scenario: str | Path | Scenario,
+    *,
+    seed: int | None = None,
+    budget: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+    plugins: Iterable[Plugin] = (),
+    threads: int | None = None,
+    observer: Observer | None = None,
+) -> Run:
+    """Run a scenario, given by name or path. `settings` maps "TABLE.KEY" to a value, as `--set` does."""
+    plugins = list(plugins)
+    stored = create(scenario, seed=seed, budget=budget, settings=settings, out=out, plugins=plugins)
+    return resume(stored.folder, plugins=plugins, threads=threads, observer=observer)
+
+
+def resume(
+    folder: str | Path,
+    *,
+    budget: int | None = None,
+    plugins: Iterable[Plugin] = (),
+    threads: int | None = None,
+    observer: Observer | None = None,
+) -> Run:
+    """Carry a stored run on to its budget, or to a new `budget`."""
+    stored = Run(Path(folder))
+    if not stored.facts()["finished"] or budget not in (None, stored.scenario()["run"]["budget"]):
+        carry_out(stored, wire(stored.plan(Registry(plugins), budget=budget)), threads=threads, observer=observer)
+    return stored
+
+
+def carry_out(
+    stored: Run, wiring: Wiring, *, threads: int | None = None, observer: Observer | None = None, careful: bool = False
+) -> None:
+    """Run freshly wired components in a stored run. If `careful`, each trial is on disk before the next begins."""
+    for component in wiring.having(Threaded).values():
+        component.use_threads(threads or os.cpu_count() or 1)
+    with folders.locked(stored.folder), one_blas_thread():
+        document, schedule = stored.scenario(), wiring.plan.schedule
+        spent = max([stored.facts()["actions"], *(stored.history().times[-1:] + 1).tolist()])
+        if schedule.budget < spent:
+            raise InputError(f"{stored.folder} has already spent {spent:,} actions. Give a budget of at least that.")
+        with closing(Writer(stored.folder, 0 if careful else PATIENCE)) as writer:
+            if (old := document["run"]["budget"]) != schedule.budget:
+                if schedule.evaluate_every and old % schedule.evaluate_every:
+                    writer.drop_score(old)  # A straight run to the new budget has no evaluation there.
+                document["run"]["budget"] = schedule.budget
+                writer.facts.update(scenario=folders.write_scenario(stored.folder, document), finished=False)
+                writer.commit()
+            ledger = Ledger(wiring, stored, writer, observer, 1 if careful else BATCH)
+            try:
+                learn(wiring, ledger)
+            finally:
+                ledger.commit()
+
+
+def _wire(scenario: str | Path | Scenario, settings: Mapping[str, Any], registry: Registry) -> Wiring:
+    loaded = scenario if isinstance(scenario, Scenario) else load_scenario(scenario, registry)
+    return wire(make_plan(loaded.with_settings(settings), registry))

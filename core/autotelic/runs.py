@@ -1,0 +1,206 @@
+"""Reads a stored run. Nothing here needs the run's plugins or input files, except `reach`."""
+
+import json
+import sqlite3
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from attrs import asdict, field, frozen
+from numpy.typing import ArrayLike
+
+from autotelic import store
+from autotelic.abilities import Reaching, Restored
+from autotelic.arrays import Array, Indices, Mask, Rows
+from autotelic.errors import InputError
+from autotelic.export import export
+from autotelic.interfaces import Memory
+from autotelic.plan import ROOTS, Plan, ScenarioError, make_plan
+from autotelic.records import Attempts, Demonstration, Episode, Score, Trajectory, Trials
+from autotelic.registry import Plugin, Registry
+from autotelic.scenario import Origin, parse_scenario
+from autotelic.streams import one_blas_thread, stream
+from autotelic.wiring import Wiring, wire
+
+
+@frozen(eq=False)
+class History:
+    """A run's trials, with what the world knows of each."""
+
+    trials: Trials
+    times: Indices
+    """The budget that had been spent before each trial."""
+    episodes: Indices
+    observed: Mask
+    """The rows that were only watched, and never performed."""
+    goals: Array
+    """(n, outcome dimensions). NaN where there was no goal, and in the columns after a narrower one."""
+
+
+@frozen(eq=False)
+class Asked:
+    """One request to a teacher. `demonstration` is None if the teacher declined."""
+
+    time: int
+    episode: int
+    teacher: str
+    goal: Array | None
+    demonstration: Demonstration | None
+
+
+@frozen
+class Run:
+    """A stored run. Every call reads the file anew, so a run can be followed while it is written."""
+
+    folder: Path = field(converter=Path)
+
+    def __attrs_post_init__(self) -> None:
+        self.facts()
+
+    def facts(self) -> dict[str, Any]:
+        """Its name, scenario text, versions, actions spent and more: see docs/runs.md."""
+        with store.reading(self.folder) as database:
+            return _facts(database)
+
+    def scenario(self) -> dict[str, Any]:
+        """The resolved scenario: every table with every parameter."""
+        with store.reading(self.folder) as database:
+            return tomllib.loads(_facts(database)["scenario"])
+
+    def trials(self) -> Trials:
+        return self.history().trials
+
+    def history(self, start: int = 0) -> History:
+        """The trials from number `start` on."""
+        with store.reading(self.folder) as database:
+            return _history(database, start)
+
+    def episodes(self, start: int = 0) -> list[Episode]:
+        with store.reading(self.folder) as database:
+            rows = database.execute("SELECT * FROM episodes WHERE episode >= ? ORDER BY episode", (start,))
+            return [Episode(*row[:5], _array(row[5]), row[6]) for row in rows]  # type: ignore[call-arg]
+
+    def requests(self) -> list[Asked]:
+        with store.reading(self.folder) as database:
+            rows = database.execute("SELECT * FROM requests ORDER BY request")
+            return [Asked(row[1], row[2], row[3], _array(row[4]), _demonstration(*row[5:])) for row in rows]
+
+    def demonstrations(self) -> list[Demonstration]:
+        return [asked.demonstration for asked in self.requests() if asked.demonstration]
+
+    def evaluations(self) -> list[Score]:
+        with store.reading(self.folder) as database:
+            rows = database.execute("SELECT * FROM evaluations ORDER BY actions")
+            return [Score(actions, demonstrations, json.loads(metrics)) for actions, demonstrations, metrics in rows]
+
+    def arrays(self) -> dict[str, dict[str, Array]]:
+        """The latest arrays that components recorded, by table and name."""
+        found: dict[str, dict[str, Array]] = {}
+        with store.reading(self.folder) as database:
+            for table, name, shape, data in database.execute("SELECT * FROM arrays"):
+                found.setdefault(table, {})[name] = np.frombuffer(data, store.FLOAT).reshape(json.loads(shape))
+        return found
+
+    def summary(self) -> dict[str, Any]:
+        """What `autotelic run --json` prints."""
+        facts, schedule = self.facts(), self.scenario()["run"]
+        counts = {name: facts[name] for name in ("actions", "demonstrations", "missed", "diverged", "seconds")}
+        head = {
+            "run": str(self.folder),
+            "scenario": facts["name"],
+            "seed": schedule["seed"],
+            "budget": schedule["budget"],
+        }
+        tail = {name: facts[name] for name in ("finished", "inexact_resumes")}
+        return head | counts | tail | {"evaluations": [asdict(score) for score in self.evaluations()]}
+
+    def export(self, path: str | Path) -> None:
+        """Write the trials to a .csv or .npz file."""
+        export(self, Path(path))
+
+    def plan(self, registry: Registry, roots: Iterable[str] = ROOTS, budget: int | None = None) -> Plan:
+        """The stored scenario, checked against the plugins of today."""
+        facts = self.facts()
+        scenario = parse_scenario(facts["name"], facts["scenario"], Origin(str(self.folder), self.folder))
+        try:
+            return make_plan(scenario.with_settings({} if budget is None else {"run.budget": budget}), registry, roots)
+        except ScenarioError as error:
+            for fault in error.mistakes:
+                use = scenario.tables[fault.table].values.get("use") if fault.table in scenario.tables else None
+                if use in facts["plugins"] and use not in registry.components:
+                    raise InputError(
+                        f'{self.folder} used the plugin "{use}" from {facts["plugins"][use]}. '
+                        "Install it, or give its file with --plugin FILE.py (in Python: plugins=[...])."
+                    ) from None
+            raise
+
+    def skill(self, plugins: Iterable[Plugin] = ()) -> Wiring:
+        """The body, the evaluation and the memories that it tests, as the stored trials leave them."""
+        wiring = wire(self.plan(Registry(plugins), ("body", "evaluation")))
+        if not isinstance(wiring.components["evaluation"], Reaching):
+            raise InputError(f'The evaluation "{wiring.plan.parts["evaluation"].use}" cannot try chosen goals.')
+        trials, arrays = self.trials(), self.arrays()
+        with one_blas_thread():
+            if len(trials):
+                wiring.components["evaluation"].observe(trials)
+                for memory in wiring.having(Memory).values():
+                    memory.add(trials.without_states())
+            for table, component in wiring.having(Restored).items():
+                component.restore(arrays.get(table, {}))
+        return wiring
+
+    def reach(self, goals: ArrayLike, plugins: Iterable[Plugin] = ()) -> Attempts:
+        """Try the learned skill on each row of `goals`. The run is not changed."""
+        return attempt(self.skill(plugins), np.array(goals, dtype=float, ndmin=2))
+
+
+def attempt(skill: Wiring, goals: Array) -> Attempts:
+    """Try a run's `skill()` on `goals`."""
+    evaluation: Reaching = skill.components["evaluation"]
+    if goals.ndim != 2 or goals.shape[1] != evaluation.dimensions or not len(goals):
+        raise InputError(f"A goal of this run has {evaluation.dimensions} numbers, not {goals.shape[-1]}.")
+    if not (np.abs(goals) <= 1e12).all():
+        raise InputError("A goal must be finite numbers, of at most 1e12.")
+    with one_blas_thread():
+        return evaluation.attempt(goals, stream(skill.plan.schedule.seed, "reach"))
+
+
+def _facts(database: sqlite3.Connection) -> dict[str, Any]:
+    return {name: json.loads(value) for name, value in database.execute("SELECT * FROM facts")}
+
+
+def _array(data: bytes | None) -> Array | None:
+    return None if data is None else np.frombuffer(data, store.FLOAT)
+
+
+def _demonstration(*blobs: bytes) -> Demonstration | None:
+    if blobs[0] is None:
+        return None
+    times, positions, outcome = (np.frombuffer(blob, store.FLOAT) for blob in blobs)
+    return Demonstration(Trajectory(times, positions.reshape(len(times), -1)), outcome)
+
+
+def _history(database: sqlite3.Connection, start: int) -> History:
+    facts = _facts(database)
+    width, no_goal = len(facts["rest"]), np.full(len(facts["rest"]), np.nan, store.FLOAT).tobytes()
+    numbers, blobs = Rows(4, dtype=np.int64), [bytearray() for _ in range(5)]
+    cursor = database.execute("SELECT * FROM trials WHERE trial >= ? ORDER BY trial", (start,))
+    while rows := cursor.fetchmany(10_000):
+        columns = list(zip(*rows, strict=True))
+        numbers.extend(np.array(columns[1:5]).T)
+        columns[7] = tuple((goal + no_goal)[: len(no_goal)] if goal else no_goal for goal in columns[7])
+        for blob, column in zip(blobs, columns[5:], strict=True):
+            blob += b"".join(filter(None, column))
+    count = len(numbers)
+    actions, outcomes, goals, streams, states = (np.frombuffer(memoryview(b).toreadonly(), store.FLOAT) for b in blobs)
+    times, episodes, observed, diverged = numbers.array.T
+    trials = Trials(
+        actions.reshape(count, facts["action_dimensions"]),
+        outcomes.reshape(count, width),
+        diverged > 0,
+        streams.reshape(count, *facts["stream_shape"]) if len(streams) and not observed.any() else None,
+        states.reshape(count, -1) if len(states) and not observed.any() else None,
+    )
+    return History(trials, times, episodes, observed > 0, goals.reshape(count, width))

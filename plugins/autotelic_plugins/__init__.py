@@ -1,0 +1,35 @@
+"""The built-in plugins. They register through the same hooks as any other package."""
+
+from collections.abc import Callable, Mapping
+
+from autotelic import hookimpl
+
+_COMPONENTS = {
+    "fishing": "bodies.fishing:Fishing",
+    "planar-arm": "bodies.planar_arm:PlanarArm",
+    "random": "strategies.random_actions:RandomActions",
+    "goal-babbling": "strategies.goal_babbling:GoalBabbling",
+    "sagg-riac": "strategies.sagg_riac:SaggRiac",
+    "imitation": "strategies.imitation:Imitation",
+    "observation": "strategies.imitation:Observation",
+    "sgim-d": "strategies.sgim_d:SgimD",
+    "sgim-im": "strategies.sgim_im:SgimIm",
+    "repertoire": "teachers.repertoire:Repertoire",
+    "box": "goal_spaces.box:BoxGoals",
+    "regions": "goal_spaces.regions:Regions",
+    "nearest": "memories.nearest:Nearest",
+    "locality": "memories.locality:Locality",
+    "reach": "evaluations.reach:Reach",
+}
+
+
+@hookimpl
+def autotelic_components() -> Mapping[str, str]:
+    return {name: f"{__name__}.{place}" for name, place in _COMPONENTS.items()}
+
+
+@hookimpl
+def autotelic_commands() -> Mapping[str, Callable[..., None]]:
+    from autotelic_plugins.commands import COMMANDS
+
+    return COMMANDS

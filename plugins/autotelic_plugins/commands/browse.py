@@ -1,0 +1,63 @@
+"""`list`, `describe` and `check`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+import autotelic
+from autotelic import KINDS, InputError, Registry, Schedule, hint, kind_of
+from autotelic_plugins.catalogue import installed, parameter_rows, summary, wiring_tree
+from autotelic_plugins.commands.options import Json, Plugins, ScenarioName, Settings, read_settings
+from autotelic_plugins.commands.terminal import console, only_json, say, say_json, say_table
+
+
+def list_all(plugins: Plugins = None, as_json: Json = False) -> None:
+    """List the installed components and scenarios."""
+    with only_json(as_json):
+        registry = Registry(plugins or ())
+        found = installed(registry)
+    if as_json:
+        say_json(found)
+        return
+    components = sorted(found["components"], key=lambda entry: list(KINDS).index(entry["kind"]))
+    say_table(
+        ["kind", "plugin", "package", ""],
+        [[entry[key] for key in ("kind", "name", "package", "description")] for entry in components],
+    )
+    say()
+    say_table(["scenario", "package", ""], [list(entry.values()) for entry in found["scenarios"]])
+    for problem in found["problems"][len(registry.problems) :]:
+        say(problem, stderr=True)
+
+
+def describe(
+    name: Annotated[str, Argument(help='A plugin, a built-in scenario, or "run" for the [run] table.')],
+    plugins: Plugins = None,
+) -> None:
+    """Show a plugin's parameters, or a built-in scenario's text."""
+    registry = Registry(plugins or ())
+    if name != "run" and name not in registry.components and name not in registry.scenarios:
+        raise InputError(
+            f'There is no plugin or scenario "{name}". {hint(name, [*registry.components, *registry.scenarios])}'
+        )
+    if name in registry.components or name == "run":
+        component = Schedule if name == "run" else registry.component(name)
+        origin = "" if name == "run" else f" ({kind_of(component)}, from {registry.components.package(name)})"
+        say(f"{name}{origin}\n{summary(component)}\n")
+        say_table(["parameter", "default", "takes", ""], parameter_rows(component))
+    if name in registry.scenarios:
+        say(
+            f"\n# The scenario {name}, from {registry.scenarios.package(name)}".lstrip(
+                "" if name in registry.components else "\n"
+            )
+        )
+        say(registry.scenarios[name].read_text(encoding="utf-8-sig").rstrip())
+
+
+def check(scenario: ScenarioName, settings: Settings = None, plugins: Plugins = None) -> None:
+    """Check a scenario without running it, and print its wiring."""
+    plan = autotelic.check(scenario, settings=read_settings(settings), plugins=plugins or ()).plan
+    if plan.scenario.description:
+        say(plan.scenario.description)
+    console().print(wiring_tree(plan))
+    say("No mistakes found.")

@@ -1,0 +1,58 @@
+"""`remake`: test goals and synthetic demonstrations for a new or changed body."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from autotelic import InputError, Puppet, Registry, Stepped, Threaded, load_scenario, make_plan, one_blas_thread, wire
+from autotelic_plugins.commands.options import Plugins, ScenarioName, Settings, Threads, read_settings
+from autotelic_plugins.commands.terminal import say
+from autotelic_plugins.files.demonstrations import write_demonstrations
+from autotelic_plugins.files.goals import write_goals
+from autotelic_plugins.files.made_for import made_for
+from autotelic_plugins.survey.goals import tile_goals
+from autotelic_plugins.survey.teachers import learners_teachers, smooth_teacher
+
+
+def remake(
+    scenario: ScenarioName,
+    to: Annotated[Path, Option(metavar="FOLDER", help="Where the files go. None is overwritten.")],
+    trials: Annotated[
+        int, Option(min=100, max=1_000_000, metavar="N", help="Trials in each of the three searches.")
+    ] = 40_000,
+    seed: Annotated[int, Option(min=0, metavar="N", help="The seed of the searches.")] = 0,
+    goals_only: Annotated[bool, Option("--goals-only", help="Make no demonstrations.")] = False,
+    settings: Settings = None,
+    threads: Threads = None,
+    plugins: Plugins = None,
+) -> None:
+    """Make test goals and the three teachers' demonstrations for a scenario's body."""
+    registry = Registry(plugins or ())
+    plan = make_plan(load_scenario(scenario, registry).with_settings(read_settings(settings)), registry)
+    body = wire(make_plan(plan.scenario, registry, ["body"])).components["body"]
+    if isinstance(body, Stepped):
+        raise InputError("This body is stepped in closed loop, so it has no fixed area to tile.")
+    if isinstance(body, Threaded):
+        body.use_threads(threads or os.cpu_count() or 1)
+    paths = [to / f"{plan.parts['body'].use}-{name}.csv" for name in ("goals", "teacher-1", "teacher-2", "teacher-3")]
+    if taken := [path for path in paths if path.exists()]:
+        raise InputError(f"{taken[0]} already exists. Choose another folder.")
+    to.mkdir(parents=True, exist_ok=True)
+    with one_blas_thread():
+        goals, side = tile_goals(body, slice(None), trials, seed)
+        write_goals(paths[0], goals, side, made_for(body))
+        say(f"{paths[0]}: {len(goals)} goals, one per tile of side {side:g}")
+        if goals_only or not isinstance(body, Puppet):
+            return
+        for path, shown in zip(
+            paths[1:], (*learners_teachers(body, trials, seed), smooth_teacher(body, trials, seed)), strict=True
+        ):
+            if shown:
+                write_demonstrations(path, shown, [made_for(body), "# synthetic: made by autotelic remake"])
+            say(
+                f"{path}: {len(shown)} synthetic demonstrations"
+                if shown
+                else f"{path} is left out: no movement repeats."
+            )

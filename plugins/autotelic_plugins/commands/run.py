@@ -1,0 +1,87 @@
+"""`run` and `resume`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import autotelic
+from autotelic import InputError, Run, Score, Status, printable
+from autotelic_plugins.commands.options import (
+    Budget,
+    Json,
+    Plugins,
+    RunFolder,
+    ScenarioName,
+    Settings,
+    Threads,
+    read_settings,
+)
+from autotelic_plugins.commands.terminal import command_line, only_json, progress_bar, say, say_json
+
+
+def run(
+    scenario: ScenarioName,
+    seed: Annotated[int | None, Option(metavar="N", help="The seed of every random stream.")] = None,
+    budget: Budget = None,
+    settings: Settings = None,
+    threads: Threads = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="A new or empty folder. By default, one under runs/.")
+    ] = None,
+    plugins: Plugins = None,
+    as_json: Json = False,
+) -> None:
+    """Run a scenario, and store the run."""
+    with only_json(as_json):
+        stored = autotelic.create(
+            scenario, seed=seed, budget=budget, settings=read_settings(settings), out=out, plugins=plugins or ()
+        )
+    resume(stored.folder, None, threads, plugins, as_json)
+
+
+def resume(
+    folder: RunFolder, budget: Budget = None, threads: Threads = None, plugins: Plugins = None, as_json: Json = False
+) -> None:
+    """Go on with a stored run, or extend it to a larger budget."""
+    stored, shown = Run(folder), 0
+    name = printable(stored.facts()["name"])
+    try:
+        with only_json(as_json), progress_bar() as bar:
+            task = bar.add_task(name, total=None)
+
+            def observe(status: Status) -> None:
+                nonlocal shown
+                bar.update(
+                    task,
+                    completed=status.actions,
+                    total=status.budget,
+                    description="replaying" if status.replaying else name,
+                )
+                for score in status.evaluations[shown:]:
+                    say(_line(score))
+                shown = len(status.evaluations)
+
+            autotelic.resume(folder, budget=budget, plugins=plugins or (), threads=threads, observer=observe)
+            for score in stored.evaluations()[shown:]:
+                say(_line(score))
+    except InputError:
+        raise
+    except BaseException:
+        again = command_line("resume", folder, *(word for plugin in plugins or () for word in ("--plugin", plugin)))
+        say(f"The run has stopped, and what it stored is kept. To go on: {again}", stderr=True)
+        raise
+    summary = stored.summary()
+    if as_json:
+        say_json(summary)
+    else:
+        diverged = f", {summary['diverged']:,} of them because the simulation diverged" if summary["diverged"] else ""
+        say(
+            f"{summary['actions']:,} actions in {summary['seconds']:.1f} s; {summary['missed']:,} had no outcome{diverged}."
+        )
+        say(f"Stored in {folder}")
+
+
+def _line(score: Score) -> str:
+    metrics = "  ".join(f"{name} {value:.4f}" for name, value in score.metrics.items())
+    return f"{score.actions:>7,} actions  {score.demonstrations:>4,} demonstrations  {metrics}"

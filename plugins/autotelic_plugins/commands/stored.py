@@ -1,0 +1,72 @@
+"""`reach` and `export`: what a stored run can do, and what it did."""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from typer import Option
+
+from autotelic import Array, InputError, Run, attempt
+from autotelic_plugins.commands.options import Goal, Json, Plugins, RunFolder, read_goal
+from autotelic_plugins.commands.terminal import only_json, say, say_json, say_table
+from autotelic_plugins.files.demonstrations import write_demonstrations
+from autotelic_plugins.files.goals import GoalFile
+
+
+def reach(
+    folder: RunFolder,
+    goal: Goal = None,
+    goals: Annotated[Path | None, Option(metavar="FILE", help="A CSV file with one goal per row.")] = None,
+    plugins: Plugins = None,
+    as_json: Json = False,
+) -> None:
+    """Try a run's learned skill on goals of your own."""
+    if (goal is None) == (goals is None):
+        raise InputError("Give either --goal X,Y or --goals FILE.")
+    with only_json(as_json):
+        skill = Run(folder).skill(plugins or ())
+        width = skill.components["evaluation"].dimensions
+        attempts = attempt(skill, GoalFile.read(goals).goals(width) if goals else read_goal(goal or ""))
+    rows = list(zip(attempts.goals, attempts.actions, attempts.outcomes, attempts.errors.tolist(), strict=True))
+    if as_json:
+        say_json(
+            [
+                {
+                    "goal": aim.tolist(),
+                    "action": action.tolist(),
+                    "outcome": None if np.isnan(outcome[0]) else outcome.tolist(),
+                    "error": error,
+                }
+                for aim, action, outcome, error in rows
+            ]
+        )
+    else:
+        say_table(
+            ["goal", "outcome", "error"],
+            [(_point(aim), _point(outcome), f"{error:.4f}") for aim, _, outcome, error in rows],
+        )
+        say(f"Mean error {attempts.errors.mean():.4f}. --json also gives the actions.")
+
+
+def export(
+    folder: RunFolder,
+    to: Annotated[Path, Option(metavar="FILE", help="A .csv or .npz file.")],
+    demonstrations: Annotated[
+        bool, Option("--demonstrations", help="Write what teachers showed, as a teacher's CSV file.")
+    ] = False,
+) -> None:
+    """Write a run's trials to a file."""
+    stored = Run(folder)
+    if not demonstrations:
+        stored.export(to)
+    elif to.suffix.lower() != ".csv" or to.exists():
+        raise InputError(f"{to}: demonstrations go to a new file whose name ends in .csv.")
+    elif shown := stored.demonstrations():
+        write_demonstrations(to, shown)
+    else:
+        raise InputError(f"{folder} has no demonstrations.")
+    say(f"Wrote {to}")
+
+
+def _point(point: Array) -> str:
+    return "none" if np.isnan(point[0]) else ", ".join(f"{value:.3f}" for value in point)

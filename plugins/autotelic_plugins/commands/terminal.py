@@ -1,0 +1,74 @@
+"""Writes to the terminal. Users' text is never read as markup or obeyed as an escape code."""
+
+import json
+import math
+import shlex
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, Any
+
+from autotelic import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
+
+
+def console(stderr: bool = False) -> "Console":
+    from rich.console import Console  # Slow to import, and `--help` does without it.
+
+    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not made.is_terminal:
+        made.width = 160
+    return made
+
+
+def say(text: object = "", stderr: bool = False) -> None:
+    print(printable(text), file=sys.stderr if stderr else sys.stdout, flush=True)
+
+
+def say_json(value: Any) -> None:
+    print(json.dumps(_without_nan(value), allow_nan=False))
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False)
+    for title in header:
+        table.add_column(printable(title), overflow="fold")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    console().print(table)
+
+
+def command_line(*words: object) -> str:
+    """An `autotelic` command, quoted so that it can be pasted into a shell."""
+    return shlex.join(["autotelic", *map(str, words)])
+
+
+@contextmanager
+def only_json(asked: bool) -> Iterator[None]:
+    """If JSON is asked for, send whatever is printed meanwhile, by plugins too, to standard error."""
+    with redirect_stdout(sys.stderr if asked else sys.stdout):
+        yield
+
+
+def progress_bar() -> "Progress":
+    """On standard error, and only in a terminal."""
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    screen = console(stderr=True)
+    return Progress(
+        *columns, console=screen, transient=True, disable=not screen.is_terminal, redirect_stdout=sys.stdout.isatty()
+    )
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,27 @@
+"""How well a goal is reached."""
+
+import numpy as np
+
+from autotelic import Array, GoalSpace, Memory, World
+
+_TINY = 1e-12
+
+
+def competence(distances: Array, from_rest: Array) -> Array:
+    """−min(1, |outcome − goal| / |goal − rest|): 0 at the goal, and −1 when no better than doing nothing."""
+    return -np.minimum(1, distances / np.maximum(from_rest, _TINY))
+
+
+def competence_at(goals: Array, space: GoalSpace, memory: Memory, world: World) -> Array:
+    """The competence at each goal, for the best outcome in the whole memory."""
+    best = memory.nearest(goals, 1).outcomes
+    if not best.shape[1]:
+        return np.full(len(goals), -1.0)
+    return competence(space.distance(goals, best[:, 0]), space.distance(goals, world.rest[None, memory.columns]))
+
+
+def take_stock(goals: Array, space: GoalSpace, memory: Memory, world: World) -> None:
+    """End an episode: tell the goal space and the record how well its goals are now reached."""
+    competences = competence_at(goals, space, memory, world)
+    space.update(goals, competences)
+    world.judge(competences[0])

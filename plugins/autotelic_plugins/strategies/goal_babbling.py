@@ -1,0 +1,26 @@
+"""The simplest learner that has goals."""
+
+from attrs import define
+
+from autotelic import GoalSpace, Memory, Strategy, World, parameter
+from autotelic_plugins.strategies.competence import take_stock
+
+
+@define
+class GoalBabbling(Strategy):
+    """Pick a goal, and try a variation of the best action known for it."""
+
+    goals: GoalSpace
+    memory: Memory
+    spread: float = parameter(0.05, "Size of the variation, as a share of each action's range.", above=0, at_most=10)
+    random_share: float = parameter(0.05, "Share of actions that are wholly random.", at_least=0, at_most=1)
+    batch: int = parameter(10, "Goals per episode, with one action each.", at_least=1, at_most=10_000)
+
+    def episode(self, world: World) -> None:
+        goals = self.goals.sample(self.batch, world.rng)
+        actions = world.actions.perturb(self.memory.suggest(goals), self.spread, world.rng)
+        knows_nothing = not self.memory.nearest(goals[:1], 1).indices.size
+        random = knows_nothing | (world.rng.random(self.batch) < self.random_share)
+        actions[random] = world.actions.sample(random.sum(), world.rng)
+        world.act(actions, goals)
+        take_stock(goals, self.goals, self.memory, world)

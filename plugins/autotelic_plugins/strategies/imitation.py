@@ -1,0 +1,47 @@
+"""Learning from a teacher, with practice and without."""
+
+from attrs import define, field
+
+from autotelic import Array, GoalSpace, Memory, Mimic, Strategy, Teacher, World, parameter
+from autotelic_plugins.strategies.competence import take_stock
+
+
+@define
+class Imitation(Strategy):
+    """Watch a demonstration, fit an action to its movement, and try small variations of that."""
+
+    body: Mimic
+    teacher: Teacher
+    goals: GoalSpace
+    memory: Memory
+    tries: int = parameter(5, "Actions per episode.", at_least=1, at_most=10_000)
+    radius: float = parameter(
+        0.05, "Largest variation, as a share of half of each action's range.", at_least=0, at_most=10
+    )
+    _latest: tuple[Array, Array] | None = field(init=False, default=None)
+
+    def episode(self, world: World) -> None:
+        """If the teacher declines, practise the latest demonstration again, or act at random if there is none."""
+        if shown := world.watch(self.teacher):
+            self._latest = self.body.fit(shown.trajectory), shown.outcome[None, self.memory.columns]
+        if self._latest is None:
+            world.act(world.actions.sample(self.tries, world.rng))
+            return
+        action, goal = self._latest
+        steps = world.rng.uniform(-self.radius, self.radius, (self.tries, len(action))) * world.actions.span / 2
+        world.act(world.actions.clip(action + steps), goal)
+        take_stock(goal, self.goals, self.memory, world)
+
+
+@define
+class Observation(Strategy):
+    """Watch a demonstration, remember the fitted action as if it had the teacher's outcome, and never practise."""
+
+    body: Mimic
+    teacher: Teacher
+    period: int = parameter(30, "The budget that passes with each demonstration.", at_least=1)
+
+    def episode(self, world: World) -> None:
+        if shown := world.watch(self.teacher):
+            world.remember([self.body.fit(shown.trajectory)], [shown.outcome])
+        world.wait(self.period - 1 if shown else self.period)

@@ -1,0 +1,20 @@
+"""SGIM-D: demonstrations at a fixed rate."""
+
+from attrs import define, field
+
+from autotelic import Strategy, World, parameter
+
+
+@define
+class SgimD(Strategy):
+    """Learn alone, with one social episode at every `period` actions."""
+
+    explore: Strategy
+    copy: Strategy
+    period: int = parameter(30, "Actions from one social episode to the next, on average.", at_least=1)
+    _until_social: int = field(init=False, default=0)
+
+    def episode(self, world: World) -> None:
+        social = self._until_social <= 0
+        episode = world.run(self.copy if social else self.explore)
+        self._until_social += self.period * social - episode.spent

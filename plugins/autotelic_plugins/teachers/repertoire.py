@@ -1,0 +1,53 @@
+"""A teacher with a fixed stock of demonstrations."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from attrs import define, field
+
+from autotelic import Array, Demonstration, Mimic, Request, Rng, Teacher, Trajectory, parameter
+from autotelic_plugins.bodies.primitive import SAMPLES, resample
+from autotelic_plugins.files.demonstrations import read_demonstrations
+from autotelic_plugins.survey.tiles import side_for
+
+
+@define
+class Repertoire(Teacher):
+    """Show demonstrations from a file: the best match for a request, or else one where the learner has been least."""
+
+    body: Mimic
+    demonstrations: Path = parameter(Path("fishing-teacher-3"), "A CSV or NPZ file, or the name of a shipped one.")
+    tiles: int = parameter(64, "About how many tiles the demonstrated outcomes are divided into.", at_least=1)
+    tolerance: float | None = parameter(None, "Decline a goal farther than this from every demonstration.", above=0)
+    _stock: list[Demonstration] = field(init=False)
+    _outcomes: Array = field(init=False)
+    _side: float = field(init=False)
+    _visits: Counter[tuple[float, ...]] = field(init=False, factory=Counter)
+
+    def __attrs_post_init__(self) -> None:
+        self._stock = read_demonstrations(self.demonstrations, self.body)
+        self._outcomes = np.array([shown.outcome for shown in self._stock])
+        self._side = side_for(self._outcomes, self.tiles)
+
+    def demonstrate(self, request: Request, rng: Rng) -> Demonstration | None:
+        if request.goal is not None:
+            distances = np.linalg.norm(self._outcomes - request.goal, axis=1)
+            return None if distances.min() > (self.tolerance or np.inf) else self._stock[distances.argmin()]
+        if (movement := request.movement) is not None:
+            return min(self._stock, key=lambda shown: _difference(shown.trajectory, movement))
+        # Each request repeats the outcomes of the last, so only the new ones need counting.
+        self._visits.update(self._tiles(request.explored[self._visits.total() :]))
+        visits = np.array([self._visits[tile] for tile in self._tiles(self._outcomes)])
+        return self._stock[rng.choice(np.flatnonzero(visits == visits.min()))]
+
+    def _tiles(self, outcomes: Array) -> list[tuple[float, ...]]:
+        return list(map(tuple, np.floor(outcomes / self._side).tolist()))
+
+
+def _difference(one: Trajectory, other: Trajectory) -> float:
+    """The mean squared difference of positions at equal phases, plus that of the durations."""
+    phases = np.linspace(0, 1, SAMPLES)
+    return float(
+        ((resample(one, phases) - resample(other, phases)) ** 2).mean() + (one.times[-1] - other.times[-1]) ** 2
+    )
