@@ -28,7 +28,7 @@ def splash(before: Array, after: Array) -> Array:
 class Fishing(MovingBody):
     """A six-joint arm that casts a hook with a flexible rod. The outcome is where the hook first meets the water."""
 
-    noise: float = parameter(0.025, "Deviation of the noise on each of the 25 parameters.", at_least=0, at_most=1)
+    noise: float = parameter(0.028, "Deviation of the noise on each of the 25 parameters.", at_least=0, at_most=1)
     line_segments: int = parameter(1, "1 is the fast, weightless line. 30 is the paper's.", at_least=1, at_most=60)
     substeps: int = parameter(1, "Divides the time step, to check the physics.", at_least=1, at_most=100)
     _hanging: Array = field(init=False)

@@ -24,7 +24,7 @@
       <geom type="capsule" size="0.005" mass="0.015" rgba="0.55 0.35 0.15 1"/>
     </default>
     <default class="line">
-      <joint damping="0.0005" armature="0.000002"/>
+      <joint damping="0.001" armature="0.000005"/>
       <geom type="capsule" size="0.001" rgba="0.2 0.2 0.2 1"/>
       <tendon width="0.001" rgba="0.2 0.2 0.2 1" solreflimit="0.02 1" solimplimit="0.95 0.95 0.001"/>
     </default>
@@ -41,14 +41,14 @@
     <body name="turret" pos="0 0 0.06" childclass="arm">
       <joint name="waist" axis="0 0 1"/>
       <geom fromto="0 0 0 0 0 0.06"/>
-      <body name="upper arm" pos="0 0 0.06" euler="-0.33 0 0">
+      <body name="upper arm" pos="0 0 0.06" euler="-0.43 0 0">
         <joint name="shoulder" axis="1 0 0"/>
-        <geom fromto="0 0 0 0 0 0.18"/>
-        <body name="forearm" pos="0 0 0.18" euler="-0.33 0 0">
+        <geom fromto="0 0 0 0 0 0.15"/>
+        <body name="forearm" pos="0 0 0.15" euler="-0.43 0 0">
           <joint name="elbow" axis="1 0 0"/>
           <joint name="twist" axis="0 0 1"/>
           <geom fromto="0 0 0 0 0 0.15"/>
-          <body name="hand" pos="0 0 0.15" euler="-0.33 0 0">
+          <body name="hand" pos="0 0 0.15" euler="-0.43 0 0">
             <joint name="wrist" axis="1 0 0"/>
             <joint name="flick" axis="0 1 0"/>
             <geom fromto="0 0 0 0 0 0.07"/>
@@ -57,8 +57,8 @@
               <body name="rod top" pos="0 0 0.15">
                 <joint name="bend" axis="1 0 0"/>
                 <joint name="sway" axis="0 1 0"/>
-                <geom fromto="0 0 0 0 0 0.2"/>
-                <site name="tip" pos="0 0 0.2" size="0.005"/>
+                <geom fromto="0 0 0 0 0 0.15"/>
+                <site name="tip" pos="0 0 0.15" size="0.005"/>
               </body>
             </body>
           </body>

@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-LENGTH = 0.5
+LENGTH = 0.36
 CHAIN_MASS = 0.003
 CHAIN_TIMESTEP = 0.001
 

@@ -29,15 +29,16 @@ def learners_teachers(body: Body, trials: int, seed: int) -> tuple[list[Demonstr
 
 
 def smooth_teacher(body: Puppet, trials: int, seed: int) -> list[Demonstration]:
-    """Teacher 3 moves each joint one way only, from the start pose, and always with the same minimum-jerk profile."""
+    """Teacher 3 moves each joint one way only, from one position to another, and always with the same minimum-jerk profile."""
     rng = stream(seed, "teacher 3")
     ends = [body.trajectory(corner) for corner in (body.actions.low, body.actions.high)]
-    box = Box(*(np.append(end.positions[-1], end.times[-1]) for end in ends))
+    box = Box(*(np.r_[end.positions[0], end.positions[-1], end.times[-1]] for end in ends))
     phases = np.linspace(0, 1, 31)
     profile = 10 * phases**3 - 15 * phases**4 + 6 * phases**5
 
     def movement(choice: Array) -> Trajectory:
-        return Trajectory(phases * choice[-1], profile[:, None] * choice[:-1])
+        first, last = np.split(choice[:-1], 2)
+        return Trajectory(phases * choice[-1], first + profile[:, None] * (last - first))
 
     def attempt(choices: Array, seeds: Indices) -> Array:
         return body.follow([movement(choice) for choice in choices], seeds)
