@@ -1,6 +1,17 @@
 """Robots that choose their own goals. Everything that a script or a plugin needs is importable from here."""
 
-from autotelic.abilities import Anatomy, Compound, Mimic, Puppet, Reaching, Recorded, Restored, Stepped, Threaded
+from autotelic.abilities import (
+    Anatomy,
+    Attended,
+    Compound,
+    Mimic,
+    Puppet,
+    Reaching,
+    Recorded,
+    Restored,
+    Stepped,
+    Threaded,
+)
 from autotelic.arrays import Array, Box, Indices, Mask, Rng, Rows
 from autotelic.errors import ContractError, InputError, hint, printable
 from autotelic.export import cell
@@ -11,7 +22,7 @@ from autotelic.parameters import REQUIRED, Options, Parameter, parameter, parame
 from autotelic.plan import Plan, ScenarioError, Schedule, make_plan
 from autotelic.records import Attempts, Demonstration, Episode, Neighbours, Request, Score, Trajectory, Trials
 from autotelic.registry import Plugin, Registry, hookimpl
-from autotelic.running import carry_out, check, create, resume, run
+from autotelic.running import carry_out, check, create, refuse_unattended, resume, run
 from autotelic.runs import Asked, History, Run, attempt
 from autotelic.scenario import Origin, Scenario, Typed, load_scenario, read_toml
 from autotelic.streams import draw_seeds, one_blas_thread, stream
@@ -25,6 +36,7 @@ __all__ = [
     "Array",
     "Asked",
     "Attempts",
+    "Attended",
     "Body",
     "Box",
     "Compound",
@@ -87,6 +99,7 @@ __all__ = [
     "parameters_of",
     "printable",
     "read_toml",
+    "refuse_unattended",
     "resolved",
     "resume",
     "run",

@@ -66,6 +66,14 @@ class Threaded(Protocol):
 
 
 @runtime_checkable
+class Attended(Protocol):
+    """A component that needs a person or a program to answer for it."""
+
+    def absence(self) -> str | None:
+        """Why it cannot run, if nobody is there."""
+
+
+@runtime_checkable
 class Compound(Protocol):
     """A component whose input file names other files, which must be stored with it."""
 

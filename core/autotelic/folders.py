@@ -51,7 +51,8 @@ def new_folder(parent: Path, name: str) -> Path:
 
 def resolved(wiring: Wiring) -> tuple[dict[str, Any], dict[str, Path]]:
     """The scenario with every value written out, and its input files by the relative paths that it gives them."""
-    plan, inputs = wiring.plan, {}
+    plan = wiring.plan
+    inputs: dict[str, Path] = {}
     document: dict[str, Any] = {"description": plan.scenario.description, "run": asdict(plan.schedule)}
     for table in plan.graph:
         part, component = plan.parts[table], wiring.components[table]

@@ -100,9 +100,13 @@ class Parameter:
         raise InputError(f"{self.name} must be {self.expects}, not {value!r:.60}.")
 
 
-@cache
 def parameters_of(component: type) -> dict[str, Parameter]:
     """The parameters of a component class, by name."""
+    return _parameters(component)
+
+
+@cache
+def _parameters(component: type) -> dict[str, Parameter]:
     if not attrs.has(component):
         return {}
     hints = typing.get_type_hints(component)

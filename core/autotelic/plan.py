@@ -35,6 +35,8 @@ class Mistake:
     table: str
     key: str | None
     text: str
+    idle: bool = False
+    """Whether the table or key merely has no effect in this scenario."""
 
     def __str__(self) -> str:
         return f"{self.where}: [{self.table}] {self.text}"
@@ -96,17 +98,17 @@ def make_plan(scenario: Scenario, registry: Registry, roots: Iterable[str] = ROO
     if roots is ROOTS and not checker.mistakes:
         for name, table in scenario.tables.items():
             if name != "run" and name not in graph and not table.origin.inherited:
-                checker.note(name, None, f"is not used by any other table. {hint(name, ['run', *graph])}")
+                checker.note(name, None, f"is not used by any other table. {hint(name, ['run', *graph])}", idle=True)
     if checker.mistakes:
         raise ScenarioError(checker.mistakes)
     order = reversed(list(nx.topological_sort(graph)))
     return Plan(scenario, Schedule(**schedule), {name: parts[name] for name in order}, graph)
 
 
-def mistake(scenario: Scenario, table: str, key: str | None, text: str) -> Mistake:
+def mistake(scenario: Scenario, table: str, key: str | None, text: str, idle: bool = False) -> Mistake:
     """A mistake, placed in the file or setting that wrote the key or, failing that, the table."""
     found = scenario.tables.get(table)
-    return Mistake(found.origins.get(key or "", found.origin).label if found else scenario.name, table, key, text)
+    return Mistake(found.origins.get(key or "", found.origin).label if found else scenario.name, table, key, text, idle)
 
 
 class _Checker:
@@ -114,8 +116,8 @@ class _Checker:
         self.scenario, self.tables, self.registry = scenario, scenario.tables, registry
         self.mistakes: list[Mistake] = []
 
-    def note(self, table: str, key: str | None, text: str) -> None:
-        self.mistakes.append(mistake(self.scenario, table, key, text))
+    def note(self, table: str, key: str | None, text: str, idle: bool = False) -> None:
+        self.mistakes.append(mistake(self.scenario, table, key, text, idle))
 
     def part(self, name: str) -> Part | None:
         if name not in self.tables:
@@ -138,7 +140,7 @@ class _Checker:
         written = self.tables[name].values if name in self.tables else {}
         for key in written:
             if key not in parameters and (key != "use" or name == "run"):
-                self.note(name, key, f'has no parameter "{key}". {hint(key, parameters)}')
+                self.note(name, key, f'has no parameter "{key}". {hint(key, parameters)}', idle=True)
         values = {}
         for key, spec in parameters.items():
             try:

@@ -34,7 +34,7 @@ class Hooks:
 
     @_hookspec
     def autotelic_scenarios(self) -> Iterable[Path]:
-        """Folders of scenario files (*.toml) and their data (*.csv)."""
+        """Folders of scenario files (*.toml), their data (*.csv) and studies (studies/*.toml)."""
         raise NotImplementedError
 
     @_hookspec
@@ -80,6 +80,7 @@ class Registry:
     def __init__(self, plugins: Iterable[Plugin] = ()) -> None:
         self.components = Catalogue("plugin")
         self.scenarios = Catalogue("scenario")
+        self.studies = Catalogue("study")
         self.data = Catalogue("data file")
         self.commands = Catalogue("command")
         self.problems: list[str] = []
@@ -113,10 +114,12 @@ class Registry:
         manager.add_hookspecs(Hooks)
         manager.register(module)
         manager.check_pending()
-        offers = [(self.components, *item) for found in manager.hook.autotelic_components() for item in found.items()]
-        offers += [(self.commands, *item) for found in manager.hook.autotelic_commands() for item in found.items()]
+        offers: list[tuple[Catalogue, str, Any]] = []
+        offers += [(self.components, k, v) for found in manager.hook.autotelic_components() for k, v in found.items()]
+        offers += [(self.commands, k, v) for found in manager.hook.autotelic_commands() for k, v in found.items()]
         for folder in (folder for found in manager.hook.autotelic_scenarios() for folder in found):
             offers += [(self.scenarios, path.stem, path) for path in folder.glob("*.toml")]
+            offers += [(self.studies, path.stem, path) for path in folder.glob("studies/*.toml")]
             offers += [(self.data, path.stem, path) for path in folder.glob("*.csv")]
         for catalogue, name, thing in offers:
             catalogue.add(name, package, thing)

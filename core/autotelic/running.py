@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from autotelic import folders
-from autotelic.abilities import Threaded
+from autotelic.abilities import Attended, Threaded
 from autotelic.errors import InputError
 from autotelic.ledger import Ledger, Observer
 from autotelic.plan import make_plan
@@ -45,6 +45,7 @@ def create(
     registry = Registry(plugins)
     schedule = {key: value for key, value in {"run.seed": seed, "run.budget": budget}.items() if value is not None}
     wiring = _wire(scenario, {**(settings or {}), **schedule}, registry)
+    refuse_unattended(wiring)
     return Run(folders.create(wiring, registry, None if out is None else Path(out).expanduser()))
 
 
@@ -84,6 +85,7 @@ def carry_out(
     stored: Run, wiring: Wiring, *, threads: int | None = None, observer: Observer | None = None, careful: bool = False
 ) -> None:
     """Run freshly wired components in a stored run. If `careful`, each trial is on disk before the next begins."""
+    refuse_unattended(wiring)
     for component in wiring.having(Threaded).values():
         component.use_threads(threads or os.cpu_count() or 1)
     with folders.locked(stored.folder), one_blas_thread():
@@ -103,6 +105,13 @@ def carry_out(
                 learn(wiring, ledger)
             finally:
                 ledger.commit()
+
+
+def refuse_unattended(wiring: Wiring) -> None:
+    """Raise an InputError if a component would wait for someone who is not there."""
+    for table, component in wiring.having(Attended).items():
+        if reason := component.absence():
+            raise InputError(f"{wiring.plan.scenario.name}: [{table}] {reason}")
 
 
 def _wire(scenario: str | Path | Scenario, settings: Mapping[str, Any], registry: Registry) -> Wiring:

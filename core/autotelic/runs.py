@@ -128,7 +128,7 @@ class Run:
             return make_plan(scenario.with_settings({} if budget is None else {"run.budget": budget}), registry, roots)
         except ScenarioError as error:
             for fault in error.mistakes:
-                use = scenario.tables[fault.table].values.get("use") if fault.table in scenario.tables else None
+                use = scenario.tables[fault.table].values.get("use", "") if fault.table in scenario.tables else ""
                 if use in facts["plugins"] and use not in registry.components:
                     raise InputError(
                         f'{self.folder} used the plugin "{use}" from {facts["plugins"][use]}. '
@@ -139,7 +139,7 @@ class Run:
     def skill(self, plugins: Iterable[Plugin] = ()) -> Wiring:
         """The body, the evaluation and the memories that it tests, as the stored trials leave them."""
         wiring = wire(self.plan(Registry(plugins), ("body", "evaluation")))
-        if not isinstance(wiring.components["evaluation"], Reaching):
+        if "evaluation" not in wiring.having(Reaching):
             raise InputError(f'The evaluation "{wiring.plan.parts["evaluation"].use}" cannot try chosen goals.')
         trials, arrays = self.trials(), self.arrays()
         with one_blas_thread():

@@ -62,7 +62,7 @@ class Scenario:
             tables[name] = Table(origin, {**old.values, **values}, {**old.origins, **dict.fromkeys(values, origin)})
         return evolve(self, tables=tables)
 
-    def with_settings(self, settings: Mapping[str, Any]) -> "Scenario":
+    def with_settings(self, settings: Mapping[str, Any], origins: Mapping[str, Origin] | None = None) -> "Scenario":
         """Lay `{"TABLE.KEY": value}` over the scenario. `TABLE.KEY.ENTRY` sets one entry of an inline table."""
         scenario = self
         # A new `use` empties its table, so it goes before that table's other settings.
@@ -77,13 +77,14 @@ class Scenario:
                 old = scenario.tables[name].values.get(key, {}) if name in scenario.tables else {}
                 old = old.read() if isinstance(old, Typed) else old
                 value = {**(old if isinstance(old, dict) else {}), entry[0]: value}
-            scenario = scenario.overlaid({name: {key: value}}, Origin(f"--set {address}", Path.cwd()))
+            origin = (origins or {}).get(address) or Origin(f"--set {address}", Path.cwd())
+            scenario = scenario.overlaid({name: {key: value}}, origin)
         return scenario
 
 
-def load_scenario(source: str | Path, registry: Registry) -> Scenario:
-    """The scenario with this built-in name or path."""
-    return _load(_find(str(source), Path(), registry), registry, ())
+def load_scenario(source: str | Path, registry: Registry, folder: Path = Path()) -> Scenario:
+    """The scenario with this built-in name, or with this path from `folder`."""
+    return _load(_find(str(source), folder, registry), registry, ())
 
 
 def parse_scenario(name: str, text: str, origin: Origin) -> Scenario:
@@ -123,6 +124,8 @@ def _find(source: str, folder: Path, registry: Registry) -> Path:
             return path
     except OSError as error:
         raise InputError(f"{path!s:.200} cannot be read: {error.strerror}.") from None
+    if source in registry.studies:
+        raise InputError(f'"{source}" is a study. Run it with: autotelic compare {source}')
     nearby = [str(Path(source).parent / other.name) for other in path.parent.glob("*.toml")]
     raise InputError(f'There is no scenario or file "{source}". {hint(source, [*registry.scenarios, *nearby])}')
 

@@ -149,8 +149,7 @@ class Writer:
             for table, rows in {**self._rows, "episodes": episodes, "facts": facts}.items():
                 if rows:
                     self._connection.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
-        for waiting in (*self._rows.values(), self._episodes, self.facts):
-            waiting.clear()
+        self._rows, self._episodes, self.facts = {table: [] for table in self._rows}, {}, {}
         self._committed = time.monotonic()
 
     def close(self) -> None:

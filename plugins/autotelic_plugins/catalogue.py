@@ -43,7 +43,8 @@ def parameter_rows(component: type) -> list[tuple[str, str, str, str]]:
 
 def installed(registry: Registry) -> dict[str, Any]:
     """Every component and scenario, and a line for each that cannot be used."""
-    components, scenarios, problems = [], [], []
+    components, problems = [], []
+    files: dict[str, list[dict[str, str]]] = {"scenarios": [], "studies": []}
     for name in registry.components:
         try:
             component, package = registry.component(name), registry.components.package(name)
@@ -52,13 +53,14 @@ def installed(registry: Registry) -> dict[str, Any]:
             )
         except InputError as error:
             problems.append(str(error))
-    for name in registry.scenarios:
-        try:
-            description = str(read_toml(registry.scenarios[name]).get("description", ""))
-            scenarios.append({"name": name, "package": registry.scenarios.package(name), "description": description})
-        except InputError as error:
-            problems.append(str(error))
-    return {"components": components, "scenarios": scenarios, "problems": [*registry.problems, *problems]}
+    for sort, catalogue in {"scenarios": registry.scenarios, "studies": registry.studies}.items():
+        for name in catalogue:
+            try:
+                description = str(read_toml(catalogue[name]).get("description", ""))
+                files[sort].append({"name": name, "package": catalogue.package(name), "description": description})
+            except InputError as error:
+                problems.append(str(error))
+    return {"components": components, **files, "problems": [*registry.problems, *problems]}
 
 
 def wiring_tree(plan: Plan) -> "Tree":

@@ -7,6 +7,7 @@ import numpy as np
 from attrs import define, field
 
 from autotelic import Array, Box, Trials, parameter
+from autotelic_plugins.bodies.film import Film
 from autotelic_plugins.bodies.line import hang_line
 from autotelic_plugins.bodies.moving import Controls, MovingBody
 from autotelic_plugins.bodies.primitive import Primitive
@@ -48,6 +49,13 @@ class Fishing(MovingBody):
     def rest(self) -> Array:
         """The water below the hanging hook."""
         return self._hanging[:2].copy()
+
+    def film(self, action: Array, seed: int, goal: Array) -> Film:
+        poses, hooks = self._rehearse(action, seed, HORIZON)
+        last = next(iter(np.flatnonzero(hooks[:, 2] <= 0)), len(poses) - 1)
+        model = self._simulator.model
+        stride = round(0.02 / model.opt.timestep)
+        return Film(model, poses[last % stride : last + 1 : stride], 0.02, goal)
 
     def _simulate(self, actions: Array, controls: Controls) -> Trials:
         count, timestep = len(actions), self._simulator.model.opt.timestep

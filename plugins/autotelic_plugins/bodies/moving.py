@@ -59,6 +59,14 @@ class MovingBody(Body):
 
         return self._simulate(noise, controls).outcomes
 
+    def _rehearse(self, action: Array, seed: int, seconds: float) -> tuple[Array, Array]:
+        """The joint positions and the sensors at the start of each step of one movement."""
+        simulator = self._simulator
+        times = (np.arange(round(seconds / simulator.model.opt.timestep)) + 0.5) * simulator.model.opt.timestep
+        controls = self._controls(action + self._noise(np.array([seed])))(np.arange(1), times)
+        path, sensed, _ = simulator.advance(simulator.start[None], controls)
+        return simulator.poses(np.vstack([simulator.start, path[0, :-1]])), sensed[0]
+
     def _controls(self, actions: Array) -> Controls:
         primitive, durations = self._primitive, self._primitive.durations(actions)
         return lambda rows, times: primitive.positions(actions[rows], primitive.phases(durations[rows], times))

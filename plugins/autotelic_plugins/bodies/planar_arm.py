@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import define
 
-from autotelic import Array, Body, Box, Indices, Trajectory, Trials, parameter
+from autotelic import Array, Body, Box, Indices, InputError, Trajectory, Trials, parameter
+from autotelic_plugins.bodies.film import Film
 
 
 @define
@@ -33,13 +34,27 @@ class PlanarArm(Body):
 
     def fit(self, trajectory: Trajectory) -> Array:
         """Only the final pose matters."""
-        return np.clip(trajectory.positions[-1] / self.max_angle, -1, 1)
+        return self.actions.clip(trajectory.positions[-1] / self.max_angle)
 
     def trajectory(self, action: Array) -> Trajectory:
         return Trajectory([0, 1], [np.zeros(self.joints), action * self.max_angle])
 
     def follow(self, trajectories: Sequence[Trajectory], seeds: Indices) -> Array:
         return self.perform(np.array([self.fit(trajectory) for trajectory in trajectories]), seeds).outcomes
+
+    def film(self, action: Array, seed: int, goal: Array) -> Film:
+        import mujoco  # Slow to import, and only drawing needs it.
+
+        spec, length = mujoco.MjSpec(), 1 / self.joints
+        if self.joints > 500:
+            raise InputError("An arm of more than 500 joints cannot be drawn.")
+        link = spec.worldbody.add_body()
+        for _ in range(self.joints):
+            link.add_joint(axis=[0, 0, 1])
+            link.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, fromto=[0, 0, 0, length, 0, 0], size=[0.012, 0, 0])
+            link = link.add_body(pos=[length, 0, 0])
+        link.add_geom(size=[0.02, 0, 0], rgba=[0.85, 0.35, 0.1, 1])
+        return Film(spec.compile(), np.linspace(0, action * self.max_angle, 26), 0.04, goal)
 
     def _links(self, actions: Array) -> Array:
         """The direction of each link, (2, n, joints)."""

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 
-from autotelic_plugins.commands import browse, remake, run, stored
+from autotelic_plugins.commands import browse, compare, remake, run, show, stored
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.run,
     "resume": run.resume,
     "reach": stored.reach,
     "export": stored.export,
+    "compare": compare.compare,
+    "report": compare.report,
+    "show": show.show,
     "list": browse.list_all,
     "describe": browse.describe,
     "check": browse.check,

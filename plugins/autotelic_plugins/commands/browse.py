@@ -24,8 +24,9 @@ def list_all(plugins: Plugins = None, as_json: Json = False) -> None:
         ["kind", "plugin", "package", ""],
         [[entry[key] for key in ("kind", "name", "package", "description")] for entry in components],
     )
-    say()
-    say_table(["scenario", "package", ""], [list(entry.values()) for entry in found["scenarios"]])
+    for title, sort in {"scenario": "scenarios", "study": "studies"}.items():
+        say()
+        say_table([title, "package", ""], [list(entry.values()) for entry in found[sort]])
     for problem in found["problems"][len(registry.problems) :]:
         say(problem, stderr=True)
 

@@ -1,12 +1,13 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Protocol, runtime_checkable
 
 import numpy as np
 from typer import Argument, Option
 
-from autotelic import Array, InputError, Typed
+from autotelic import Array, InputError, Typed, Wiring
+from autotelic_plugins.files.goals import GoalFile
 
 ScenarioName = Annotated[str, Argument(metavar="SCENARIO", help="A built-in name, or a TOML file.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A stored run's folder.")]
@@ -20,6 +21,14 @@ Plugins = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 Goal = Annotated[str | None, Option(metavar="X,Y", help="One goal.")]
+GoalIndex = Annotated[int | None, Option(min=0, metavar="N", help="A goal that the learner discovered, from 0.")]
+
+
+@runtime_checkable
+class Discovering(Protocol):
+    """A component that has discovered goals."""
+
+    def discovered(self) -> Array: ...
 
 
 def read_settings(settings: list[str] | None, option: str = "--set") -> dict[str, Typed]:
@@ -30,9 +39,18 @@ def read_settings(settings: list[str] | None, option: str = "--set") -> dict[str
     return {address.strip(): Typed(value.strip()) for address, _, value in pairs}
 
 
-def read_goal(text: str) -> Array:
-    """One goal, (1, dimensions)."""
+def chosen_goals(skill: Wiring, text: str | None, index: int | None, file: Path | None = None) -> Array:
+    """The goals that --goal, --goal-index or --goals names, one per row."""
+    if [text, index, file].count(None) != 2:
+        raise InputError("Name the goal in one way, such as --goal X,Y or --goal-index N.")
+    if file:
+        return GoalFile.read(file).goals(skill.components["evaluation"].dimensions)
+    if index is not None:
+        found = next((component.discovered() for component in skill.having(Discovering).values()), np.empty(0))
+        if index >= len(found):
+            raise InputError(f"--goal-index {index}: this run has {len(found)} discovered goals, counted from 0.")
+        return found[[index]]
     try:
-        return np.array([[float(number) for number in text.strip("()[] ").split(",")]])
+        return np.array([[float(number) for number in str(text).strip("()[] ").split(",")]])
     except ValueError:
         raise InputError(f'--goal {text}: write numbers with commas between them, like "0.3,-0.5".') from None

@@ -44,10 +44,13 @@ def remake(
         goals, side = tile_goals(body, slice(None), trials, seed)
         write_goals(paths[0], goals, side, made_for(body))
         say(f"{paths[0]}: {len(goals)} goals, one per tile of side {side:g}")
-        if goals_only or not isinstance(body, Puppet):
+        puppet: object = body
+        if goals_only or not isinstance(puppet, Puppet):
             return
         for path, shown in zip(
-            paths[1:], (*learners_teachers(body, trials, seed), smooth_teacher(body, trials, seed)), strict=True
+            paths[1:],
+            (*learners_teachers(body, puppet.trajectory, trials, seed), smooth_teacher(puppet, trials, seed)),
+            strict=True,
         ):
             if shown:
                 write_demonstrations(path, shown, [made_for(body), "# synthetic: made by autotelic remake"])

@@ -7,26 +7,23 @@ import numpy as np
 from typer import Option
 
 from autotelic import Array, InputError, Run, attempt
-from autotelic_plugins.commands.options import Goal, Json, Plugins, RunFolder, read_goal
+from autotelic_plugins.commands.options import Goal, GoalIndex, Json, Plugins, RunFolder, chosen_goals
 from autotelic_plugins.commands.terminal import only_json, say, say_json, say_table
 from autotelic_plugins.files.demonstrations import write_demonstrations
-from autotelic_plugins.files.goals import GoalFile
 
 
 def reach(
     folder: RunFolder,
     goal: Goal = None,
+    goal_index: GoalIndex = None,
     goals: Annotated[Path | None, Option(metavar="FILE", help="A CSV file with one goal per row.")] = None,
     plugins: Plugins = None,
     as_json: Json = False,
 ) -> None:
     """Try a run's learned skill on goals of your own."""
-    if (goal is None) == (goals is None):
-        raise InputError("Give either --goal X,Y or --goals FILE.")
     with only_json(as_json):
         skill = Run(folder).skill(plugins or ())
-        width = skill.components["evaluation"].dimensions
-        attempts = attempt(skill, GoalFile.read(goals).goals(width) if goals else read_goal(goal or ""))
+        attempts = attempt(skill, chosen_goals(skill, goal, goal_index, goals))
     rows = list(zip(attempts.goals, attempts.actions, attempts.outcomes, attempts.errors.tolist(), strict=True))
     if as_json:
         say_json(

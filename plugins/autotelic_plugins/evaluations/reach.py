@@ -6,7 +6,20 @@ from pathlib import Path
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Attempts, Body, ContractError, Evaluation, InputError, Memory, Rng, Stepped, parameter
+from autotelic import (
+    Array,
+    Attempts,
+    Body,
+    ContractError,
+    Evaluation,
+    InputError,
+    Memory,
+    Rng,
+    Stepped,
+    draw_seeds,
+    parameter,
+)
+from autotelic_plugins.bodies.film import Film, Filmed
 from autotelic_plugins.files.goals import GoalFile
 from autotelic_plugins.files.made_for import differences
 from autotelic_plugins.survey.goals import cached_goals
@@ -67,6 +80,13 @@ class Reach(Evaluation):
         return Attempts(
             goals, actions, outcomes, np.linalg.norm(np.where(np.isnan(outcomes), self.rest, outcomes) - goals, axis=1)
         )
+
+    def film(self, goal: Array, rng: Rng) -> Film:
+        if not isinstance(self.body, Filmed):
+            raise InputError("This body cannot be drawn. `autotelic reach` gives the action and its outcome.")
+        whole = np.full(len(self.body.rest), np.nan)
+        whole[self.memory.columns] = goal[0]
+        return self.body.film(self.memory.suggest(goal)[0], int(draw_seeds(1, rng)[0]), whole)
 
     def snapshot(self) -> Mapping[str, Array]:
         if not (latest := self._latest):

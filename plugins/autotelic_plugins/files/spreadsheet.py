@@ -15,6 +15,7 @@ from autotelic import Array, InputError
 
 MAX_BYTES = 50_000_000
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_UNIT = re.compile(r"[(\[]?(m|s|rad|-*)[)\]]?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 Row = tuple[int, list[str]]
@@ -99,7 +100,8 @@ def read_sheet(path: Path, known: str) -> Sheet:
     top = scores.index(max(scores)) if any(scores) else -1
     for first, (_, cells) in enumerate(rows[top + 1 :], top + 1):
         numeric = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-        if numeric and (top >= 0 or len(cells) == width or numeric == len(cells)):
+        aside = cells[0].startswith("#") or all(_UNIT.fullmatch(cell) for cell in cells)
+        if not aside if top >= 0 else numeric and len(cells) in (width, numeric):
             header = [_name(cell) for cell in rows[top][1]] if top >= 0 else []
             data = [
                 row for row in rows[first:] if not row[1][0].startswith("#") and (top < 0 or row[1] != rows[top][1])

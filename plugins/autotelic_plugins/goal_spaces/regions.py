@@ -59,8 +59,8 @@ class Regions(GoalSpace):
     """Split the goals into regions, and draw most goals where competence is changing fastest."""
 
     bounds: Bounded
-    window: int = parameter(12, "ζ: how many of a region's latest goals its interest looks at.", at_least=2)
-    capacity: int = parameter(20, "g_max: a region splits when it has more goals than this.", at_least=2)
+    window: int = parameter(24, "ζ: how many of a region's latest goals its interest looks at.", at_least=2)
+    capacity: int = parameter(50, "g_max: a region splits when it has more goals than this.", at_least=2)
     modes: tuple[float, float, float] = parameter(
         (0.7, 0.2, 0.1),
         "Odds of a goal in an interesting region, anywhere, and near such a region's worst goal.",

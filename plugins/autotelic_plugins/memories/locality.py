@@ -24,10 +24,9 @@ class Locality(Nearest):
     """Answer a goal from the most reliable locality: similar actions that all landed near it."""
 
     candidates: int = parameter(12, "How many of the nearest outcomes each offer a locality.", at_least=1, at_most=POOL)
-    members: int = parameter(6, "Trials in a locality: the nearest among actions.", at_least=1, at_most=POOL)
+    members: int = parameter(5, "Trials in a locality: the nearest among actions.", at_least=1, at_most=POOL)
     variance_weight: float = parameter(0.5, "Weight of a locality's variance against its distance.", at_least=0)
-    width: float = parameter(0.05, "Width of the Gaussian weights, in the units of the outcome.", at_least=1e-9)
-    action_width: float = parameter(0.3, "Width of the Gaussian weights among actions.", at_least=1e-9)
+    width: float = parameter(0.04, "Width of the Gaussian weights, in the units of the outcome.", at_least=1e-9)
     _search: ActionSearch = field(init=False)
 
     def __attrs_post_init__(self) -> None:
@@ -39,9 +38,8 @@ class Locality(Nearest):
         centre, rows = self._most_reliable(goal)
         rows = np.union1d(rows[~np.isnan(self._outcomes.array[rows, 0])], centre)
         actions, outcomes = self._actions.array[rows], self._outcomes.array[rows]
-        apart = np.linalg.norm((actions - self._actions.array[centre]) / self._box.span, axis=1) / self.action_width
-        distances = np.hypot(np.linalg.norm(outcomes - goal, axis=1) / self.width, apart)
-        return self._box.clip(gaussian_mean(actions, distances, 1.0)), actions, outcomes
+        guess = gaussian_mean(actions, np.linalg.norm(outcomes - goal, axis=1), self.width)
+        return self._box.clip(guess), actions, outcomes
 
     def _answer(self, goals: Array) -> Array:
         return np.array([self.locality(goal)[0] for goal in goals])

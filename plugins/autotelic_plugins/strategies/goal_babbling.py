@@ -12,7 +12,7 @@ class GoalBabbling(Strategy):
 
     goals: GoalSpace
     memory: Memory
-    spread: float = parameter(0.05, "Size of the variation, as a share of each action's range.", above=0, at_most=10)
+    spread: float = parameter(0.07, "Size of the variation, as a share of each action's range.", above=0, at_most=10)
     random_share: float = parameter(0.05, "Share of actions that are wholly random.", at_least=0, at_most=1)
     batch: int = parameter(10, "Goals per episode, with one action each.", at_least=1, at_most=10_000)
 

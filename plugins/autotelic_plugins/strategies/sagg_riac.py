@@ -26,20 +26,22 @@ class SaggRiac(Strategy):
 
     goals: GoalSpace
     memory: Memory
-    length: int = parameter(10, "Actions per episode.", at_least=1, at_most=10_000)
+    length: int = parameter(5, "Actions spent on each goal.", at_least=1, at_most=10_000)
+    batch: int = parameter(5, "Goals per episode, pursued one after another.", at_least=1, at_most=10_000)
     exploration: float = parameter(1.0, "Odds of a random action: this times the incompetence at the goal.", at_least=0)
     simplex: int = parameter(5, "The most stored trials in a simplex.", at_least=1, at_most=1000)
     spread: float = parameter(
-        0.02, "Noise on each action of the search, as a share of its range.", at_least=0, at_most=10
+        0.03, "Noise on each action of the search, as a share of its range.", at_least=0, at_most=10
     )
 
     def episode(self, world: World) -> None:
-        goal = self.goals.sample(1, world.rng)
-        self.pursue(goal, world)
-        take_stock(goal, self.goals, self.memory, world)
+        goals = self.goals.sample(self.batch, world.rng)
+        for goal in goals:
+            self.pursue(goal[None], world)
+        take_stock(goals, self.goals, self.memory, world)
 
     def pursue(self, goal: Array, world: World) -> None:
-        """Spend one episode's actions on a goal, (1, dimensions): the global regime first, then the local one."""
+        """Spend `length` actions on a goal, (1, dimensions): the global regime first, then the local one."""
         odds = min(1, -self.exploration * competence_at(goal, self.goals, self.memory, world)[0])
         if random := world.rng.binomial(self.length, odds):
             world.act(world.actions.sample(random, world.rng), goal)

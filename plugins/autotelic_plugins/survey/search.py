@@ -23,7 +23,8 @@ def try_all(attempt: Try, actions: Array, rng: Rng) -> Array:
 def search(attempt: Try, box: Box, trials: int, rng: Rng) -> tuple[Array, Array]:
     """Random actions, and then variations of actions from the emptiest tiles. Returns those that had an outcome."""
     each = max(trials // _ROUNDS, 1)
-    actions, outcomes, side = np.empty((0, box.dimensions)), [], 0.0
+    actions, side = np.empty((0, box.dimensions)), 0.0
+    outcomes: list[Array] = []
     for number in range(_ROUNDS):
         if number < 3 or not len(actions):
             batch = box.sample(each, rng)

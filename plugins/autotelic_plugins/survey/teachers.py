@@ -12,10 +12,13 @@ DEMONSTRATIONS = 127
 CANDIDATES = 12
 REPEATS = 8
 
+Movement = Callable[[Array], Trajectory]
 
-def learners_teachers(body: Body, trials: int, seed: int) -> tuple[list[Demonstration], list[Demonstration]]:
+
+def learners_teachers(
+    body: Body, movement: Movement, trials: int, seed: int
+) -> tuple[list[Demonstration], list[Demonstration]]:
     """Teacher 1 has any one cast per tile from an exploring learner's memory, and teacher 2 the most repeatable."""
-    assert isinstance(body, Puppet)
     rng = stream(seed, "teachers 1 and 2")
 
     def attempt(actions: Array, seeds: Indices) -> Array:
@@ -24,12 +27,12 @@ def learners_teachers(body: Body, trials: int, seed: int) -> tuple[list[Demonstr
     actions, outcomes = search(attempt, body.actions, trials, rng)
     side = side_for(outcomes, DEMONSTRATIONS, 3)
     tiles = draw_per_tile(tiles_of(outcomes, side), 1, rng, 3)
-    anything = [Demonstration(body.trajectory(actions[index]), outcomes[index]) for index, *_ in tiles]
-    return anything, _most_repeatable(attempt, actions, outcomes, body.trajectory, rng)
+    anything = [Demonstration(movement(actions[index]), outcomes[index]) for index, *_ in tiles]
+    return anything, _most_repeatable(attempt, actions, outcomes, movement, rng)
 
 
 def smooth_teacher(body: Puppet, trials: int, seed: int) -> list[Demonstration]:
-    """Teacher 3 moves each joint one way only, from one position to another, and always with the same minimum-jerk profile."""
+    """Teacher 3 moves each joint one way only, and always with the same minimum-jerk profile."""
     rng = stream(seed, "teacher 3")
     ends = [body.trajectory(corner) for corner in (body.actions.low, body.actions.high)]
     box = Box(*(np.r_[end.positions[0], end.positions[-1], end.times[-1]] for end in ends))
@@ -47,7 +50,7 @@ def smooth_teacher(body: Puppet, trials: int, seed: int) -> list[Demonstration]:
 
 
 def _most_repeatable(
-    attempt: Try, actions: Array, outcomes: Array, movement: Callable[[Array], Trajectory], rng: Rng
+    attempt: Try, actions: Array, outcomes: Array, movement: Movement, rng: Rng
 ) -> list[Demonstration]:
     """Repeat a few actions of each tile. Keep the one per tile with the least spread, with its mean outcome."""
     tiles = draw_per_tile(tiles_of(outcomes, side_for(outcomes, DEMONSTRATIONS, 3)), CANDIDATES, rng)

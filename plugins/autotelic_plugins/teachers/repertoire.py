@@ -39,7 +39,7 @@ class Repertoire(Teacher):
         # Each request repeats the outcomes of the last, so only the new ones need counting.
         self._visits.update(self._tiles(request.explored[self._visits.total() :]))
         visits = np.array([self._visits[tile] for tile in self._tiles(self._outcomes)])
-        return self._stock[rng.choice(np.flatnonzero(visits == visits.min()))]
+        return self._stock[int(rng.choice(np.flatnonzero(visits == visits.min())))]
 
     def _tiles(self, outcomes: Array) -> list[tuple[float, ...]]:
         return list(map(tuple, np.floor(outcomes / self._side).tolist()))

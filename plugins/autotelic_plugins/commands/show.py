@@ -1,0 +1,39 @@
+"""`show`: a learned movement, as a GIF or in MuJoCo's viewer."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from autotelic import InputError, Run
+from autotelic_plugins.commands.options import Goal, GoalIndex, Plugins, RunFolder, chosen_goals
+from autotelic_plugins.commands.terminal import say
+
+
+def show(
+    folder: RunFolder,
+    goal: Goal = None,
+    goal_index: GoalIndex = None,
+    to: Annotated[Path | None, Option(metavar="FILE.gif", help="By default, a new file in the run's folder.")] = None,
+    viewer: Annotated[bool, Option("--viewer", help="Play it in MuJoCo's viewer instead.")] = False,
+    plugins: Plugins = None,
+) -> None:
+    """Animate the learned movement toward a goal."""
+    from autotelic_plugins.evaluations.filming import film_of
+    from autotelic_plugins.reports.animation import play, write_gif
+
+    if to and to.suffix.lower() != ".gif":
+        raise InputError(f"{to}: the name must end in .gif.")
+    skill = Run(folder).skill(plugins or ())
+    goals = chosen_goals(skill, goal, goal_index)
+    film = film_of(skill, goals)
+    if viewer:
+        play(film)
+        return
+    if to is None:
+        name = f"index-{goal_index}" if goal is None else "_".join(f"{value:g}" for value in goals[0, :4])
+        to = folder / f"show-{name}.gif"
+        to.unlink(missing_ok=True)
+    to.parent.mkdir(parents=True, exist_ok=True)
+    write_gif(film, to)
+    say(f"{film.caption}\nWrote {to}")

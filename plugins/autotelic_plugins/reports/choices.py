@@ -1,0 +1,90 @@
+"""Which strategy was used when."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+
+from autotelic import Indices, Run
+from autotelic_plugins.reports.subject import MAX_PANELS, Condition, Plate, legend, panels
+
+# Paul Tol's light palette, so that a strategy is never taken for a condition.
+_SHADES = ["#77AADD", "#EE8866", "#44BB99", "#EEDD88", "#FFAABB", "#99DDFF", "#BBCC33", "#AAAA00", "#777777"]
+_OPENING, _BINS = 300, 20
+
+
+def segments(run: Run) -> tuple[Indices, Indices, list[str]]:
+    """For each episode that acted itself: when it began, how many trials it had, and its strategy's name."""
+    history, episodes = run.history(), {episode.number: episode for episode in run.episodes()}
+    firsts = np.flatnonzero(np.diff(history.episodes, prepend=-1))
+    acting = [episodes[number] for number in history.episodes[firsts].tolist()]
+    uses = [table.get("use") for table in run.scenario().values() if isinstance(table, dict)]
+    names = [e.strategy if uses.count(e.strategy) == 1 else f"{e.strategy} [{e.table}]" for e in acting]
+    return history.times[firsts], np.diff(firsts, append=len(history.times)), names
+
+
+def strategy_plates(conditions: Sequence[Condition]) -> Iterator[Plate]:
+    shown = [(condition, segments(condition.runs[0])) for condition in conditions[:MAX_PANELS]]
+    names = list(dict.fromkeys(name for _, (*_, used) in shown for name in used))
+    if not names:
+        return
+    shades = {name: _SHADES[number % len(_SHADES)] for number, name in enumerate(names)}
+    figure, both = panels(2, width=4.4, height=0.9 + 0.35 * len(shown))
+    longest = max(max(condition.facts["actions"] for condition, _ in shown), 1)
+    for axes, span in zip(both, (min(_OPENING, longest), longest), strict=True):
+        moments, strips = (np.arange(1200) + 0.5) * span / 1200, []
+        for _, (starts, lengths, used) in shown:
+            at = np.searchsorted(starts, moments, side="right") - 1
+            codes, ends = np.array([*map(names.index, used), np.nan]), np.append(starts + lengths, 0)
+            strips.append(np.where(moments < ends[at], codes[at], np.nan))
+        palette = ListedColormap(list(shades.values()))
+        axes.imshow(
+            strips,
+            palette,
+            vmin=-0.5,
+            vmax=len(names) - 0.5,
+            aspect="auto",
+            interpolation="nearest",
+            extent=(0, span, len(shown), 0),
+        )
+        axes.hlines(range(1, len(shown)), 0, span, "white", linewidth=4)
+        axes.set(xlabel="actions", yticks=[])
+    both[0].set_yticks(np.arange(len(shown)) + 0.5, [condition.label for condition, _ in shown])
+    legend(figure, {name: Patch(color=shade) for name, shade in shades.items()}, loc="outside upper right", ncols=4)
+    yield Plate(
+        "chronology",
+        "The chronology of strategies in the first seed: its opening, and the whole run. White is time without a trial.",
+        figure,
+        ["condition", "start", "actions", "strategy"],
+        (
+            [condition.name, *row]
+            for condition, (starts, lengths, used) in shown
+            for row in zip(starts.tolist(), lengths.tolist(), used, strict=True)
+        ),
+    )
+    if mixed := [condition for condition, (*_, used) in shown if len(set(used)) > 1]:
+        yield _shares(mixed, shades)
+
+
+def _shares(conditions: Sequence[Condition], shades: dict[str, str]) -> Plate:
+    figure, grid = panels(len(conditions), height=2.5)
+    rows: list[list[object]] = []
+    drawn = {}
+    for axes, condition in zip(grid, conditions, strict=True):
+        edges = np.linspace(0, condition.facts["actions"], _BINS + 1)
+        counts: dict[str, np.ndarray] = {}
+        for run in condition.runs:
+            starts, _, used = segments(run)
+            for name in dict.fromkeys(used):
+                counts[name] = counts.get(name, 0) + np.histogram(starts[np.array(used) == name], edges)[0]
+        below, total = np.zeros(_BINS), np.maximum(sum(counts.values()), 1)
+        for name, count in sorted(counts.items()):
+            share = 100 * count / total
+            drawn[name] = axes.stairs(below + share, edges, baseline=below, fill=True, color=shades.get(name, "grey"))
+            below = below + share
+            rows += [[condition.name, name, *row] for row in zip(edges[:-1], edges[1:], share, strict=True)]
+        axes.set(title=condition.label, xlabel="actions", ylabel="% of episodes", xlim=edges[[0, -1]], ylim=(0, 100))
+    legend(figure, drawn, loc="outside lower center", ncols=3)
+    caption = "How often each strategy was chosen over time, over all seeds."
+    return Plate("shares", caption, figure, ["condition", "strategy", "from", "to", "percent"], rows)

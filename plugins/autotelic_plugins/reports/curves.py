@@ -1,0 +1,47 @@
+"""How the metric changes with actions and with demonstrations."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from autotelic import Array, printable
+from autotelic_plugins.reports.subject import Condition, Plate, legend, panels
+
+
+def curve(condition: Condition, metric: str) -> Array:
+    """A row for each evaluation: actions, mean demonstrations, the metric's mean and deviation, and the seeds."""
+    by_actions: dict[int, list[tuple[int, float]]] = {}
+    for run in condition.runs:
+        for score in run.evaluations():
+            if metric in score.metrics:
+                by_actions.setdefault(score.actions, []).append((score.demonstrations, score.metrics[metric]))
+    rows = [
+        (actions, *np.mean(pairs, axis=0), np.std(pairs, axis=0, ddof=1)[1] if len(pairs) > 1 else 0, len(pairs))
+        for actions, pairs in sorted(by_actions.items())
+    ]
+    return np.array(rows).reshape(-1, 5)
+
+
+def learning_curves(conditions: Sequence[Condition], metric: str) -> Iterator[Plate]:
+    curves = [(condition, table) for condition in conditions if len(table := curve(condition, metric))]
+    taught = [(condition, table) for condition, table in curves if table[:, 1].any()]
+    for column, (against, chosen) in enumerate([("actions", curves), ("demonstrations", taught)]):
+        if not chosen:
+            continue
+        figure, [axes] = panels(1, width=7.2, height=3.8)
+        lines = {
+            condition.name: axes.errorbar(table[:, column], table[:, 2], table[:, 3], capsize=2, **condition.style)
+            for condition, table in chosen
+        }
+        axes.set(xlabel=against, ylabel=printable(metric))
+        axes.set_xlim(left=0)
+        axes.set_ylim(bottom=min(0, *(np.nan_to_num(table[:, 2]).min() for _, table in chosen)))
+        axes.grid(alpha=0.25)
+        legend(figure, dict(list(lines.items())[:20]), loc="outside right upper")
+        yield Plate(
+            f"{'error' if metric == 'error' else 'metric'}-by-{against}",
+            f"{metric.capitalize()} against {against}: the mean over seeds, with bars of one standard deviation.",
+            figure,
+            ["condition", "actions", "demonstrations", "mean", "deviation", "seeds"],
+            [[condition.name, *row] for condition, table in chosen for row in table.tolist()],
+        )

@@ -1,0 +1,111 @@
+"""Gathers the figures into one HTML page, with a PNG, a PDF and a CSV file for each."""
+
+import base64
+import csv
+import warnings
+from collections.abc import Iterator, Sequence
+from html import escape
+from pathlib import Path
+
+import matplotlib
+
+from autotelic import InputError, Run, cell
+from autotelic_plugins.reports import choices, curves, maps, replays, wiring
+from autotelic_plugins.reports.subject import Condition, Plate
+from autotelic_plugins.studies import Study, statistics
+
+_MARK = '<meta name="generator" content="autotelic">'
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: white; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+h1 { overflow-wrap: anywhere } div { overflow-x: auto } figure { margin: 2.5rem 0; break-inside: avoid } img { max-width: 100% }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: 1rem 0 }
+th, td { text-align: left; padding: .2rem .9rem .2rem 0; border-bottom: 1px solid #ddd; white-space: nowrap }
+"""
+_DPI = 200
+# Labels are users' text, so dollar signs must not start a formula. Journals ask for TrueType fonts in PDFs.
+_SETTINGS = {
+    "text.parse_math": False,
+    "pdf.fonttype": 42,
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.formatter.use_mathtext": False,
+}
+
+
+def write_report(folder: str | Path, out: Path | None = None, metric: str | None = None) -> Path:
+    """Report on a stored run or study, from what is stored alone. Returns the page's path."""
+    folder = Path(folder)
+    if Study.is_in(folder):
+        manifest, groups = Study(folder).manifest(), Study(folder).runs()
+        title, description = manifest["name"], str(manifest.get("description", ""))
+    else:
+        run = Run(folder)
+        title, description, groups = (
+            run.facts()["name"],
+            run.scenario().get("description", ""),
+            {run.facts()["name"]: [run]},
+        )
+    conditions = [Condition(name, number, runs) for number, (name, runs) in enumerate(groups.items()) if runs]
+    if not conditions:
+        raise InputError(f"{folder} has no finished run yet. Run the same `autotelic compare` again.")
+    results = statistics.results(groups, metric)
+    out = _prepared(out or folder / "report", chosen=out is not None)
+    parts = [f"<h1>{escape(title)}</h1><p>{escape(description)}</p>", _table(*statistics.result_table(results))]
+    if (pairs := statistics.difference_table(results))[1]:
+        parts += [_table(*pairs), f"<p>{escape(statistics.METHOD)}</p>"]
+    parts += [f"<p>{escape(caveat)}</p>" for caveat in statistics.caveats(results) if len(results) > 1]
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        parts += [
+            _figure(plate, out) for plate in _plates(conditions, next((r.metric for r in results if r.metric), ""))
+        ]
+    versions = ", ".join(f"{name} {version}" for name, version in conditions[0].facts["versions"].items())
+    parts.append(f"<p><small>Run with {escape(versions)}.</small></p>")
+    head = f'<meta charset="utf-8">{_MARK}<meta name="viewport" content="width=device-width"><title>{escape(title)}</title>'
+    page = f'<!doctype html>\n<html lang="en"><head>{head}<style>{_STYLE}</style></head>\n<body>{"".join(parts)}</body></html>\n'
+    _fresh(out / "index.html").write_text(page, encoding="utf-8")
+    return out / "index.html"
+
+
+def _plates(conditions: Sequence[Condition], metric: str) -> Iterator[Plate]:
+    yield from curves.learning_curves(conditions, metric)
+    for draw in (replays.rates, replays.rooms, replays.losses, choices.strategy_plates):
+        yield from draw(conditions)
+    for draw in (maps.explored, maps.error_maps, maps.regions, maps.requests, wiring.wiring):
+        yield from draw(conditions)
+
+
+def _prepared(out: Path, chosen: bool) -> Path:
+    """A report replaces only another report, and follows no link that came with someone else's run."""
+    page = out / "index.html"
+    ours = page.is_file() and _MARK in page.read_text(encoding="utf-8", errors="replace")
+    if (out.is_symlink() and not chosen) or out.is_file() or (any(out.glob("*")) and not ours):
+        raise InputError(f"{out} holds something that is not a report. Choose another folder with --out.")
+    out.mkdir(parents=True, exist_ok=True)
+    _fresh(page).write_text(_MARK, encoding="utf-8")
+    return out
+
+
+def _fresh(path: Path) -> Path:
+    path.unlink(missing_ok=True)
+    return path
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = ["".join(f"<th>{escape(text)}</th>" for text in header)]
+    lines += ["".join(f"<td>{escape(text)}</td>" for text in row) for row in rows]
+    return f"<div><table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table></div>\n"
+
+
+def _figure(plate: Plate, out: Path) -> str:
+    png, pdf, numbers = (_fresh(out / f"{plate.name}.{suffix}") for suffix in ("png", "pdf", "csv"))
+    plate.figure.savefig(png, dpi=_DPI)
+    plate.figure.savefig(pdf, dpi=_DPI)
+    with numbers.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(plate.header)
+        writer.writerows([cell(value) if isinstance(value, str) else value for value in row] for row in plate.rows)
+    links = " ".join(f'<a href="{path.name}">{path.suffix[1:].upper()}</a>' for path in (png, pdf, numbers))
+    source, width = base64.b64encode(png.read_bytes()).decode(), round(plate.figure.get_figwidth() * 100)
+    image = f'<img alt="{escape(plate.caption)}" width="{width}" src="data:image/png;base64,{source}">'
+    return f"<figure>{image}<figcaption>{escape(plate.caption)} {links}</figcaption></figure>\n"

@@ -1,0 +1,66 @@
+"""Runs what a study still lacks."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from loky import cpu_count
+
+from autotelic import InputError, Plugin, Registry, locked, refuse_unattended, wire
+from autotelic_plugins.studies.cluster import run_on_cluster
+from autotelic_plugins.studies.design import design
+from autotelic_plugins.studies.job import Job
+from autotelic_plugins.studies.local import run_locally
+from autotelic_plugins.studies.stored import MANIFEST, Study, finished, lay_out, slug
+
+
+def compare(
+    *scenarios: str | Path,
+    seeds: str | Iterable[int] | None = None,
+    budget: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    vary: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    out: str | Path | None = None,
+    plugins: Sequence[Plugin] = (),
+    observer: Callable[[int, int], None] | None = None,
+) -> Study:
+    """Run scenarios × seeds, or one study file. `observer` hears how many runs have ended, and of how many."""
+    registry = Registry(plugins)
+    settings = {**(settings or {}), **({} if budget is None else {"run.budget": budget})}
+    asked = design(scenarios, registry, seeds, settings, vary or {})
+    plans = asked.conditions(registry)
+    for plan in plans.values():
+        refuse_unattended(wire(plan))
+    folder = Path("studies", slug(asked.name)) if out is None else Path(out).expanduser()
+    if folder.is_file() or (
+        not Study.is_in(folder) and {p.name for p in folder.glob("*")} - {".lock", f"{MANIFEST}.new"}
+    ):
+        raise InputError(f"{folder} holds something that is not a study. Choose another --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    study = Study(folder)
+    with locked(folder):
+        manifest = {"name": asked.name, "description": asked.description, "seeds": list(asked.seeds)}
+        if not Study.is_in(folder):
+            study.write_manifest(manifest | {"conditions": {}})
+        files = {name: lay_out(folder, wire(plan)) for name, plan in plans.items()}
+        study.write_manifest(manifest | {"conditions": {name: file.parent.name for name, file in files.items()}})
+        sources = [plugin if isinstance(plugin, type) else Path(plugin).resolve() for plugin in plugins]
+        # Seed by seed, so that a study that is stopped early has something of every condition.
+        every = [Job(file.resolve(), seed, sources) for seed in asked.seeds for file in dict.fromkeys(files.values())]
+        missing = [job for job in every if not finished(job.folder)]
+        tell = observer or (lambda done, total: None)
+        tell(len(every) - len(missing), len(every))
+        ending = (
+            run_on_cluster(missing, scheduler) if scheduler and missing else run_locally(missing, jobs or cpu_count())
+        )
+        with closing(ending):
+            for done, (job, failure) in enumerate(ending, len(every) - len(missing) + 1):
+                if failure:
+                    study.failures.update(
+                        {(name, job.seed): failure for name, file in files.items() if file.resolve() == job.scenario}
+                    )
+                tell(done, len(every))
+    return study

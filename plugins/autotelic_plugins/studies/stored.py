@@ -1,0 +1,111 @@
+"""A study's folder: a manifest, and for each condition its resolved scenario, inputs and runs."""
+
+import hashlib
+import inspect
+import json
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from attrs import field, frozen
+
+from autotelic import InputError, Run, Wiring, read_toml, resolved
+
+MANIFEST = "study.json"
+
+
+def slug(name: str) -> str:
+    """A short file name that any system accepts."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:80] or "x"
+
+
+def lay_out(folder: Path, wiring: Wiring) -> Path:
+    """Write a condition's scenario and inputs, and return the scenario's path.
+
+    The folder is named after a hash of all that decides a result, so a changed scenario, input file or plugin gets
+    a new one, and its runs are never mixed with the old.
+    """
+    document, inputs = resolved(wiring)
+    del document["run"]["seed"]
+    digest = hashlib.sha256(json.dumps(document | {"description": ""}, sort_keys=True).encode())
+    for file in inputs.values():
+        digest.update(file.read_bytes())
+    for _, part in sorted(wiring.plan.parts.items()):
+        digest.update(_code_of(part.component))
+    name = slug(wiring.plan.scenario.name)
+    home = folder / f"{name}-{digest.hexdigest()[:10]}"
+    home.mkdir(exist_ok=True)
+    for place, file in inputs.items():
+        (home / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, home / place)
+    (home / f"{name}.toml").write_text(tomli_w.dumps(document), encoding="utf-8")
+    return home / f"{name}.toml"
+
+
+def _code_of(component: type) -> bytes:
+    """The source file of a class or, for one typed into a notebook, its compiled methods."""
+    with suppress(TypeError, OSError):
+        return Path(inspect.getfile(component)).read_bytes()
+    methods = [method.__code__ for _, method in inspect.getmembers(component, inspect.isfunction)]
+    plain = [(code.co_code, code.co_names, [c for c in code.co_consts if not inspect.iscode(c)]) for code in methods]
+    return repr(plain).encode()
+
+
+@frozen
+class Study:
+    """A stored study, as the latest `compare` in its folder defined it."""
+
+    folder: Path = field(converter=Path)
+    failures: dict[tuple[str, int], str] = field(factory=dict)
+    """What went wrong in the `compare` that returned this, by condition and seed."""
+
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        return (folder / MANIFEST).is_file()
+
+    def manifest(self) -> dict[str, Any]:
+        """Its name, description and seeds, and the folder of each condition."""
+        try:
+            found: dict[str, Any] = json.loads((self.folder / MANIFEST).read_text(encoding="utf-8"))
+            if all(re.fullmatch(r"[\w-]+", home) for home in found["conditions"].values()):
+                return found | {"name": str(found["name"]), "seeds": [int(seed) for seed in found["seeds"]]}
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            pass
+        raise InputError(f"{self.folder / MANIFEST} is missing or damaged. Run the same `autotelic compare` again.")
+
+    def write_manifest(self, manifest: dict[str, Any]) -> None:
+        draft = self.folder / f"{MANIFEST}.new"
+        draft.write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+        draft.replace(self.folder / MANIFEST)
+
+    def runs(self) -> dict[str, list[Run]]:
+        """The finished runs of each condition, in the order of their seeds."""
+        manifest = self.manifest()
+        return {
+            name: [run for seed in manifest["seeds"] if (run := finished(self.folder / home / f"seed-{seed}"))]
+            for name, home in manifest["conditions"].items()
+        }
+
+    def summary(self) -> dict[str, Any]:
+        """What `autotelic compare --json` prints."""
+        conditions = {name: [run.summary() for run in runs] for name, runs in self.runs().items()}
+        failures = [{"condition": name, "seed": seed, "error": text} for (name, seed), text in self.failures.items()]
+        return {"study": str(self.folder), "conditions": conditions, "failures": failures}
+
+
+def finished(folder: Path) -> Run | None:
+    """The run in `folder`, if it is whole and still has the budget that its study gave it."""
+    with suppress(InputError):
+        run = Run(folder)
+        if run.facts()["finished"] and not extended(run):
+            return run
+    return None
+
+
+def extended(run: Run) -> bool:
+    return any(
+        read_toml(path)["run"]["budget"] != run.scenario()["run"]["budget"] for path in run.folder.parent.glob("*.toml")
+    )

@@ -1,0 +1,83 @@
+import signal
+from pathlib import Path
+from types import SimpleNamespace
+
+import hypothesis
+import numpy as np
+import pytest
+
+from autotelic.cli import main
+
+hypothesis.settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, tmp_path_factory, monkeypatch):
+    """Every test works in an empty folder, with no display and a cache that is not the user's."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command in this process. An error that would show a traceback fails the test."""
+
+    def call(*words):
+        handler = signal.getsignal(signal.SIGTERM)
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(word) for word in words])
+        signal.signal(signal.SIGTERM, handler)
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stop.value.code, out=out, err=err)
+
+    return call
+
+
+@pytest.fixture
+def write():
+    def make(name, text):
+        path = Path(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    return make
+
+
+@pytest.fixture
+def same():
+    """Asserts that two stored runs hold the same trials, episodes, demonstrations and evaluations."""
+
+    def check(one, other, evaluations=True):
+        first, second = one.history(), other.history()
+        assert len(first.trials) > 0
+        np.testing.assert_array_equal(first.trials.actions, second.trials.actions)
+        np.testing.assert_array_equal(first.trials.outcomes, second.trials.outcomes)
+        np.testing.assert_array_equal(first.episodes, second.episodes)
+        np.testing.assert_array_equal(first.goals, second.goals)
+        assert [(e.number, e.table, e.competence) for e in one.episodes()] == [
+            (e.number, e.table, e.competence) for e in other.episodes()
+        ]
+        assert [shown.outcome.tolist() for shown in one.demonstrations()] == [
+            shown.outcome.tolist() for shown in other.demonstrations()
+        ]
+        assert not evaluations or one.evaluations() == other.evaluations()
+
+    return check
+
+
+@pytest.fixture
+def few_goals(write):
+    """Settings that make a fishing evaluation quick."""
+    return {"evaluation.test_goals": write("few.csv", "x,y\n0.5,0.5\n-0.3,0.1\n0,-0.6\n").resolve()}

@@ -1,0 +1,158 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import autotelic
+from autotelic import InputError
+from autotelic_plugins.bodies.fishing import Fishing
+from autotelic_plugins.bodies.planar_arm import PlanarArm
+from autotelic_plugins.files.demonstrations import read_demonstrations
+from autotelic_plugins.files.goals import GoalFile
+
+ARM = PlanarArm(joints=2)
+CLEAN = "demonstration,time,joint_0,joint_1,outcome_0,outcome_1\na,0,0,0,,\na,0.5,0.25,-0.5,0.75,0.125\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n0.5,-0.25\n1,0\n",
+        "\ufeffX,Y\r\n0.5,-0.25\r\n1,0\r\n",
+        "x;y\n0,5;-0,25\n1;0\n",
+        "sep=;\nx;y\n0,5;−0,25\n1;0",
+        "x\ty\n0,5\t-0,25\n1\t0\n",
+        'x,y\n"0,5","-0,25"\n1,0\n',
+        "My goals, 2026\n\nx (m),y (m)\n\n0.5,-0.25\n,\n1,0\n\n",
+        "y,x\nm,m\n-0.25,0.5\n0,1\n",
+        "name,goal_1,goal_0,\nfar,-2.5E-01,.5,\nnear,0,+1,\n",
+        ",x,y\n0,0.5,-0.25\n1,1,0\n",
+        "0.5 -0.25\n1   0\n",
+        "left,right\n0.5, -0.25\n1, 0\n",
+        "Zielpunkte für März\nx,y\n0.5,-0.25\n1,0\n".encode("cp1252"),
+    ],
+)
+def test_goals_as_people_save_them(write, text):
+    assert GoalFile.read(write("g.csv", text)).goals(2).tolist() == [[0.5, -0.25], [1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no rows"),
+        ("x,y\n", "no rows"),
+        ("x,y\n1,2\n3\n", 'row 3: column "y" is empty'),
+        ("x,y\n0,5,0,25\n", "row 2: has 4 values"),
+        ("x,y\n1,abc\n2,3\n", 'row 2: column "y" holds "abc"'),
+        ("x,y\nnan,nan\n2,3\n", "row 2"),
+        ("x,y\n1,1e999\n", "row 2"),
+        ("x;y\n0,5;1\n1.234;2\n", "row 3: the mark"),
+        ("x\ty\n1,234\t5\n", "decimals or thousands"),
+        ("x,y,z\n1,2,3\n", "a goal here has 2"),
+        ("x,x\n1,2\n", "two columns"),
+        ("1,2,3\n", "row 1: has 3 values"),
+        ("x,y\n1,2\n".encode("utf-16"), "CSV UTF-8"),
+    ],
+)
+def test_unclear_goals_are_refused_with_file_and_row(write, text, message):
+    with pytest.raises(InputError, match=r"g\.csv") as caught:
+        GoalFile.read(write("g.csv", text)).goals(2)
+    assert message in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "Casts of Monday\r\n\r\n" + CLEAN.upper().replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
+        "Y\tX\tJoint 2\tJoint 1\tTime (s)\tDemo\n0.125\t0.75\t0\t0\t10\t7\n0.125\t0.75\t-0.5\t0.25\t10.5\t\n",
+    ],
+)
+def test_demonstrations_as_people_save_them(write, text):
+    [shown] = read_demonstrations(write("d.csv", text), ARM)
+    assert shown.trajectory.times.tolist() == [0, 0.5]
+    assert shown.trajectory.positions.tolist() == [[0, 0], [0.25, -0.5]]
+    assert shown.outcome.tolist() == [0.75, 0.125]
+
+
+def test_demonstrations_from_npz():
+    arrays = {
+        "demonstration": [0, 0],
+        "time": [0, 0.5],
+        "joints": [[0, 0], [0.25, -0.5]],
+        "outcome": [[np.nan] * 2, [0.75, 0.125]],
+    }
+    np.savez("d.npz", **arrays)
+    assert read_demonstrations(Path("d.npz"), ARM)[0].outcome.tolist() == [0.75, 0.125]
+    np.savez("d.npz", **arrays | {"time": np.array([0, {}], dtype=object)})
+    with pytest.raises(InputError, match="cannot be read"):
+        read_demonstrations(Path("d.npz"), ARM)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.partition("\n")[0], "no rows"),
+        (CLEAN + "b,0,1\n", 'row 4: column "joint_1" is empty. Each row needs 3'),
+        (CLEAN.replace("joint_1", "other"), "row 2: has 1 joints and 2 outcome numbers, but the body has 2 and 2"),
+        (CLEAN.replace("time", "when"), "names the time columns"),
+        (CLEAN.replace("a,0.5", "a,0"), "row 3: time must rise"),
+        (CLEAN.replace("0.25", "45"), "radians"),
+        (CLEAN.replace("0.75,0.125", ","), "has no outcome"),
+        (CLEAN.replace("0,,", "0,1,1"), "row 3"),
+        (CLEAN + "b,0,0,0,1,1\n", "has one sample"),
+        ("# made for: body=PlanarArm joints=2 max_angle=2.0\n" + CLEAN, "max_angle is 1.0471975511965976, not 2.0"),
+    ],
+)
+def test_demonstrations_that_do_not_fit_are_refused_with_the_cause(write, text, message):
+    with pytest.raises(InputError, match=r"d\.csv") as caught:
+        read_demonstrations(write("d.csv", text), ARM)
+    assert message in str(caught.value)
+
+
+@given(
+    st.lists(
+        st.sampled_from([*CLEAN.splitlines(True), "x,y\n", "1", "0.5", ",", ";", "\t", "\n", '"', " ", "#", "e", "-"]),
+        max_size=12,
+    )
+)
+def test_any_csv_is_read_or_explained(write, pieces):
+    path = write("any.csv", "".join(pieces))
+    for read in (lambda: GoalFile.read(path).goals(2), lambda: read_demonstrations(path, ARM)[0].outcome):
+        try:
+            assert np.isfinite(read()).all()
+        except InputError as error:
+            assert "any.csv" in str(error)
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_each_teacher_covers_the_goals_and_fits_the_body(number):
+    data, body = autotelic.Registry().data, Fishing(noise=0)
+    shown = read_demonstrations(data[f"fishing-teacher-{number}"], body)
+    outcomes, goals = np.array([one.outcome for one in shown]), GoalFile.read(data["fishing-goals"]).goals(2)
+    gaps = np.linalg.norm(goals[:, None] - outcomes, axis=2).min(axis=1)
+    assert (gaps == 0).sum() <= 1  # Many casts drop the hook straight onto the resting point.
+    assert np.percentile(gaps, 95) < 0.25
+    repeated = body.follow([one.trajectory for one in shown], np.arange(len(shown)))
+    assert np.nanmedian(np.linalg.norm(repeated - outcomes, axis=1)) < (0.1 if number == 1 else 0.03)
+
+
+def test_a_changed_body_gets_its_own_goals_but_noise_does_not_count():
+    goals = autotelic.run("arm-random", budget=5, settings={"body.max_angle": 0.05}).arrays()["evaluation"]["goals"]
+    assert goals[:, 0].min() > 0.95
+    noisy = autotelic.run("fishing-imitation", budget=1, settings={"body.noise": 0.1}).arrays()["evaluation"]["goals"]
+    np.testing.assert_array_equal(noisy, GoalFile.read(autotelic.Registry().data["fishing-goals"]).goals(2))
+
+
+def test_remake_serves_a_changed_body(cli):
+    assert "autotelic remake" in cli("check", "fishing-sgim-d", "--set", "body.line_segments=2").err
+    assert cli("remake", "arm-random", "--set", "body.joints=3", "--to", "data", "--trials", 3000).status == 0
+    settings = {"body.joints": 3, "strategy.use": "imitation", "teacher.use": "repertoire"}
+    settings |= {
+        "teacher.demonstrations": "data/planar-arm-teacher-3.csv",
+        "evaluation.test_goals": "data/planar-arm-goals.csv",
+    }
+    assert autotelic.run("arm-sagg-riac", budget=600, settings=settings).evaluations()[-1].metrics["error"] < 0.05
+    assert cli("remake", "arm-random", "--to", "data").status == 2

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+import autotelic
+from autotelic import Box, Trials
+from autotelic_plugins.bodies.planar_arm import PlanarArm
+from autotelic_plugins.memories.index import PointIndex
+from autotelic_plugins.memories.locality import Locality, gaussian_mean, unreliability
+from autotelic_plugins.memories.neighbourhoods import EXACT_UP_TO, ActionSearch
+
+MEMORIES = ["nearest", "locality"]
+
+
+def fresh(name):
+    return autotelic.Registry().component(name)(PlanarArm())
+
+
+def arm_trials(count):
+    actions = np.random.default_rng(0).uniform(-1, 1, (count, 7))
+    return PlanarArm().perform(actions, np.arange(count))
+
+
+@given(st.lists(st.integers(0, 3000), min_size=1, max_size=4), st.integers(1, 4), st.integers(1, 300), st.booleans())
+def test_search_among_outcomes_is_exact(batches, dimensions, k, with_ties):
+    rng, index, points = np.random.default_rng(k), PointIndex(dimensions), np.empty((0, dimensions))
+    for size in batches:
+        batch, goals = (
+            rng.normal(size=(size, dimensions)).round(0 if with_ties else 9),
+            rng.normal(size=(5, dimensions)),
+        )
+        index.add(batch)
+        points = np.vstack([points, batch])
+        distances, rows = index.query(goals, k)
+        every = cdist(goals, points)
+        np.testing.assert_allclose(distances, np.sort(every)[:, :k])
+        np.testing.assert_allclose(distances, np.take_along_axis(every, rows, axis=1))
+        assert all(len(set(row)) == len(row) for row in rows)
+
+
+def test_search_among_actions_matches_brute_force():
+    actions, centres = arm_trials(500).actions, np.arange(10)
+    found = ActionSearch(Box.unit(7)).around(actions, centres, 5, None)
+    np.testing.assert_array_equal(np.sort(found), np.sort(cdist(actions[centres], actions).argsort()[:, :5]))
+
+
+@pytest.mark.parametrize("name", MEMORIES)
+def test_singly_or_as_a_batch_gives_the_same_answers(name):
+    trials, goals = arm_trials(600), np.random.default_rng(1).uniform(-1, 1, (20, 2))
+    trials.outcomes[::7] = np.nan
+    singly, batch = fresh(name), fresh(name)
+    batch.add(trials)
+    for row in range(600):
+        singly.add(trials[row : row + 1])
+        singly.suggest(goals[:1])
+    np.testing.assert_array_equal(singly.suggest(goals), batch.suggest(goals))
+    np.testing.assert_array_equal(singly.nearest(goals, 3).outcomes, trials.outcomes[batch.nearest(goals, 3).indices])
+
+
+@pytest.mark.parametrize("name", MEMORIES)
+def test_identical_actions_give_a_sound_answer(name):
+    memory = fresh(name)
+    memory.add(Trials(np.ones((500, 7)), np.zeros((500, 2))))
+    np.testing.assert_allclose(memory.suggest(np.array([[0, 0], [50.0, 50]])), 1)
+
+
+@pytest.mark.parametrize("name", MEMORIES)
+def test_a_large_memory_still_answers_well(name):
+    memory, trials = fresh(name), arm_trials(EXACT_UP_TO * 2)
+    memory.add(trials)
+    goals = trials.outcomes[:50] + 0.001
+    assert (
+        np.linalg.norm(PlanarArm().perform(memory.suggest(goals), np.arange(50)).outcomes - goals, axis=1).mean() < 0.03
+    )
+
+
+def test_locality_formulas_worked_on_paper():
+    outcomes = np.array([[[0, 0], [2, 0]], [[1, 1], [1, 1.0]]])
+    np.testing.assert_allclose(unreliability(np.array([0.1, 0.3]), outcomes, 0.5), [0.6, 0.3])
+    assert gaussian_mean(np.array([[0.0], [1.0]]), np.array([0, np.sqrt(2 * np.log(3))]), 1.0) == pytest.approx(0.25)
+
+
+def test_a_reliable_locality_beats_a_lucky_cast():
+    memory, rng = Locality(PlanarArm()), np.random.default_rng(0)
+    lucky = [[0, 0], [1, 1], [-1, 1], [1, -1], [np.nan, np.nan]]
+    memory.add(Trials(rng.normal(-0.5, 0.01, (5, 7)), np.array(lucky)))
+    memory.add(Trials(rng.normal(0.5, 0.01, (5, 7)), rng.normal(0.05, 0.005, (5, 2))))
+    assert (memory.nearest(np.zeros((1, 2)), 1).actions < 0).all()
+    assert (memory.suggest(np.zeros((1, 2))) > 0.45).all()
