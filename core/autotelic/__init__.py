@@ -13,6 +13,7 @@ from autotelic.abilities import (
     Threaded,
 )
 from autotelic.arrays import Array, Box, Indices, Mask, Rng, Rows
+from autotelic.asktell import AskTell, Question
 from autotelic.errors import ContractError, InputError, hint, printable
 from autotelic.export import cell
 from autotelic.folders import locked, new_folder, resolved
@@ -21,7 +22,7 @@ from autotelic.ledger import Observer, Status
 from autotelic.parameters import REQUIRED, Options, Parameter, parameter, parameters_of
 from autotelic.plan import Plan, ScenarioError, Schedule, make_plan
 from autotelic.records import Attempts, Demonstration, Episode, Neighbours, Request, Score, Trajectory, Trials
-from autotelic.registry import Plugin, Registry, hookimpl
+from autotelic.registry import Plugin, Registry, hookimpl, plugin_name
 from autotelic.running import carry_out, check, create, refuse_unattended, resume, run
 from autotelic.runs import Asked, History, Run, attempt
 from autotelic.scenario import Origin, Scenario, Typed, load_scenario, read_toml
@@ -34,6 +35,7 @@ __all__ = [
     "REQUIRED",
     "Anatomy",
     "Array",
+    "AskTell",
     "Asked",
     "Attempts",
     "Attended",
@@ -59,6 +61,7 @@ __all__ = [
     "Plan",
     "Plugin",
     "Puppet",
+    "Question",
     "Reaching",
     "Recorded",
     "Registry",
@@ -97,6 +100,7 @@ __all__ = [
     "one_blas_thread",
     "parameter",
     "parameters_of",
+    "plugin_name",
     "printable",
     "read_toml",
     "refuse_unattended",

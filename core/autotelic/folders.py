@@ -4,7 +4,7 @@ import os
 import platform
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import metadata
 from itertools import count
@@ -67,8 +67,11 @@ def resolved(wiring: Wiring) -> tuple[dict[str, Any], dict[str, Path]]:
     return document, inputs
 
 
-def create(wiring: Wiring, registry: Registry, out: Path | None) -> Path:
-    """Store a run that has not begun. The store gets its name last, so a folder that has one is whole."""
+def create(wiring: Wiring, registry: Registry, out: Path | None, marks: Iterable[str] = ()) -> Path:
+    """Store a run that has not begun. The store gets its name last, so a folder that has one is whole.
+
+    `marks` are empty files to put beside it.
+    """
     name, body = wiring.plan.scenario.name, wiring.components["body"]
     folder = out or new_folder(Path("runs"), f"{name}-seed{wiring.plan.schedule.seed}")
     _refuse_if_used(folder)
@@ -88,6 +91,8 @@ def create(wiring: Wiring, registry: Registry, out: Path | None) -> Path:
         facts |= {"spaces": {space: list(range(len(body.rest))[columns]) for space, columns in body.spaces.items()}}
         facts |= dict.fromkeys(("actions", "demonstrations", "missed", "diverged", "seconds"), 0)
         store.create(folder / _DRAFT, facts | {"finished": False, "inexact_resumes": []})
+        for mark in marks:
+            (folder / mark).touch()
         (folder / _DRAFT).replace(folder / store.FILE)
     return folder
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_origin
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from autotelic.errors import InputError, hint
 from autotelic.interfaces import kind_of
@@ -75,6 +75,12 @@ class Plan:
     schedule: Schedule
     parts: Mapping[str, Part]
     graph: "nx.DiGraph[str]"
+
+    def overriding(self, table: str, **methods: Any) -> "Plan":
+        """This plan, with one table's class replaced by a subclass of the same name that has these methods."""
+        base = self.parts[table].component
+        subclass = type(base.__name__, (base,), {"__module__": base.__module__, **methods})
+        return evolve(self, parts={**self.parts, table: evolve(self.parts[table], component=subclass)})
 
 
 def make_plan(scenario: Scenario, registry: Registry, roots: Iterable[str] = ROOTS) -> Plan:

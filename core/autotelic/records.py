@@ -83,7 +83,7 @@ class Request:
     explored: Array
     """The outcomes that the learner has reached or been shown, in order. Later requests only add rows."""
     goal: Array | None = None
-    """Show me how to reach this goal."""
+    """Show me how to reach this outcome. Columns that do not matter are NaN."""
     movement: Trajectory | None = None
     """Show me a movement like this one."""
 

@@ -84,8 +84,6 @@ class Registry:
         self.data = Catalogue("data file")
         self.commands = Catalogue("command")
         self.problems: list[str] = []
-        self.loose: dict[str, Plugin] = {}
-        """Where each component that is not installed came from."""
         # One by one, because pluggy's own loader stops at a broken import and drops a repeated name.
         for point in entry_points(group="autotelic"):
             package = point.dist.name if point.dist else point.value
@@ -125,15 +123,18 @@ class Registry:
             catalogue.add(name, package, thing)
 
     def _adopt(self, plugin: Plugin) -> None:
-        """Register a class, or each component class in a file, as its name in lower case with hyphens."""
+        """Register a class, or each component class in a file. A file may also just import what a scenario needs."""
         if isinstance(plugin, type):
             classes, origin = [plugin], f"the class {plugin.__name__}"
         else:
             classes, origin = _classes_in(Path(plugin)), f"the file {Path(plugin).name}"
         for component in classes:
-            name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", component.__name__).lower()
-            self.components.add(name, origin, component)
-            self.loose[name] = plugin
+            self.components.add(plugin_name(component), origin, component)
+
+
+def plugin_name(component: type) -> str:
+    """The name of a class that is not installed: MyIdea is "my-idea"."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", component.__name__).lower()
 
 
 _INTERFACES = ", ".join(interface.__name__ for interface in KINDS.values())
@@ -148,6 +149,4 @@ def _classes_in(path: Path) -> list[type]:
     sys.modules[module.__name__] = module  # Type hints are looked up there.
     exec(compile(source, module.__file__, "exec"), vars(module))
     classes = inspect.getmembers(module, lambda item: inspect.isclass(item) and item.__module__ == module.__name__)
-    if not (components := [found for _, found in classes if kind_of(found)]):
-        raise InputError(f"{path} defines no component. Subclass one of {_INTERFACES}.")
-    return components
+    return [found for _, found in classes if kind_of(found) and not found.__name__.startswith("_")]

@@ -151,20 +151,32 @@ class Run:
                 component.restore(arrays.get(table, {}))
         return wiring
 
+    def suggest(self, goals: ArrayLike, plugins: Iterable[Plugin] = ()) -> Array:
+        """The learned action for each row of `goals`, without trying it."""
+        skill = self.skill(plugins)
+        memory = next(name for name in skill.plan.graph if name in skill.having(Memory))
+        with one_blas_thread():
+            return np.asarray(skill.components[memory].suggest(_checked(skill, goals)))
+
     def reach(self, goals: ArrayLike, plugins: Iterable[Plugin] = ()) -> Attempts:
         """Try the learned skill on each row of `goals`. The run is not changed."""
-        return attempt(self.skill(plugins), np.array(goals, dtype=float, ndmin=2))
+        return attempt(self.skill(plugins), goals)
 
 
-def attempt(skill: Wiring, goals: Array) -> Attempts:
+def attempt(skill: Wiring, goals: ArrayLike) -> Attempts:
     """Try a run's `skill()` on `goals`."""
     evaluation: Reaching = skill.components["evaluation"]
-    if goals.ndim != 2 or goals.shape[1] != evaluation.dimensions or not len(goals):
-        raise InputError(f"A goal of this run has {evaluation.dimensions} numbers, not {goals.shape[-1]}.")
-    if not (np.abs(goals) <= 1e12).all():
-        raise InputError("A goal must be finite numbers, of at most 1e12.")
     with one_blas_thread():
-        return evaluation.attempt(goals, stream(skill.plan.schedule.seed, "reach"))
+        return evaluation.attempt(_checked(skill, goals), stream(skill.plan.schedule.seed, "reach"))
+
+
+def _checked(skill: Wiring, goals: ArrayLike) -> Array:
+    rows, width = np.array(goals, dtype=float, ndmin=2), skill.components["evaluation"].dimensions
+    if rows.ndim != 2 or rows.shape[1] != width or not len(rows):
+        raise InputError(f"A goal of this run has {width} numbers, not {rows.shape[-1]}.")
+    if not (np.abs(rows) <= 1e12).all():
+        raise InputError("A goal must be finite numbers, of at most 1e12.")
+    return rows
 
 
 def _facts(database: sqlite3.Connection) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 from attrs import frozen
 
 from autotelic.errors import InputError
-from autotelic.interfaces import Body, GoalSpace, Memory
+from autotelic.interfaces import Body, GoalSpace, Memory, kind_of
 from autotelic.parameters import Options, parameters_of
 from autotelic.plan import Part, Plan, ScenarioError, mistake
 
@@ -66,18 +66,8 @@ def _missing_abilities(part: Part, plan: Plan, built: Mapping[str, Any]) -> list
     faults: list[tuple[str | None, str]] = []
     for link, target in part.links():
         if not isinstance(built[target], link.needs):
-            first_line = (inspect.getdoc(link.needs) or "").partition("\n")[0].rstrip(".")
-            need = (
-                f"a {link.needs.__name__}"
-                if inspect.isabstract(link.needs)
-                else first_line[:1].lower() + first_line[1:]
-            )
-            faults.append(
-                (
-                    link.name,
-                    f'{link.name}: "{part.use}" needs {need}. [{target}] is "{plan.parts[target].use}", which is not one.',
-                )
-            )
+            found = f'[{target}] is "{plan.parts[target].use}", which is not one'
+            faults.append((link.name, f'{link.name}: "{part.use}" needs {_in_words(link.needs)}. {found}.'))
     return faults
 
 
@@ -96,3 +86,11 @@ def _unequal_dimensions(part: Part, built: Mapping[str, Any]) -> list[tuple[str 
         for key, target, goals in linked
         if isinstance(goals, GoalSpace) and goals.dimensions not in widths
     ]
+
+
+def _in_words(need: type) -> str:
+    """An interface or a class by its name, and an ability by the first line of its docstring."""
+    if kind_of(need):
+        return f"a {need.__name__}"
+    line = (inspect.getdoc(need) or need.__name__).partition("\n")[0].rstrip(".")
+    return line[0].lower() + line[1:]

@@ -29,11 +29,22 @@ class World:
         self._streams = {table: stream(wiring.plan.schedule.seed, "component", table) for table in wiring.components}
         self._numbers = count()
         self._open: list[Episode] = []
+        self._given: list[tuple[Array | None, int]] = []
 
     @property
     def rng(self) -> Rng:
         """The current strategy's own random stream. Use no other."""
         return self._streams[self._open[-1].table]
+
+    @property
+    def goal(self) -> Array | None:
+        """The goal that a parent strategy has chosen for this episode, (1, dimensions), if it has."""
+        return self._given[-1][0]
+
+    @property
+    def spent(self) -> int:
+        """The actions that this episode has spent so far."""
+        return self._ledger.status.actions - self._given[-1][1]
 
     def act(self, actions: ArrayLike, goals: ArrayLike | None = None) -> Trials:
         """Try each row of `actions`, for one action of the budget each. `goals` has one row, or one per action."""
@@ -58,20 +69,20 @@ class World:
                 episode.demonstrations.append(shown)
         return shown
 
-    def run(self, strategy: Strategy) -> Episode:
-        """Let another strategy learn for one episode, and return the record of it."""
+    def run(self, strategy: Strategy, goal: Array | None = None) -> Episode:
+        """Let another strategy learn for one episode, perhaps toward `goal`, and return the record of it."""
         parent = self._open[-1] if self._open else None
         # A strategy that its parent built for itself has no table, and counts as the parent's.
         table = self._tables.get(id(strategy), parent.table if parent else "strategy")
         use = self._wiring.plan.parts[table].use
         episode = Episode(next(self._numbers), parent.number if parent else None, table, use, self._ledger.trials)
-        before = self._ledger.status.actions
         self._open.append(episode)
+        self._given.append((None if goal is None else sealed(goal), self._ledger.status.actions))
         try:
             strategy.episode(self)
+            episode.spent = self.spent
         finally:
-            self._open.pop()
-        episode.spent = self._ledger.status.actions - before
+            del self._open[-1], self._given[-1]
         return episode
 
     def judge(self, competence: float) -> None:

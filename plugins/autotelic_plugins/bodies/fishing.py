@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Box, Trials, parameter
+from autotelic import Array, Box, Mask, Trials, parameter
 from autotelic_plugins.bodies.film import Film
 from autotelic_plugins.bodies.line import hang_line
 from autotelic_plugins.bodies.moving import Controls, MovingBody
@@ -17,6 +17,9 @@ HORIZON = 2.0
 """A hook that is still in the air after this many seconds is a miss."""
 PIECE = 0.2
 """Casts are simulated this many seconds at a time, and dropped from the batch once they have landed."""
+_SAMPLES = 5
+"""Of the stream, in each piece."""
+_ANGLES = 8
 
 
 def splash(before: Array, after: Array) -> Array:
@@ -33,6 +36,7 @@ class Fishing(MovingBody):
     line_segments: int = parameter(1, "1 is the fast, weightless line. 30 is the paper's.", at_least=1, at_most=60)
     substeps: int = parameter(1, "Divides the time step, to check the physics.", at_least=1, at_most=100)
     _hanging: Array = field(init=False)
+    _streaming: bool = field(init=False, default=False)
 
     def __attrs_post_init__(self) -> None:
         spec = mujoco.MjSpec.from_string(Path(__file__).with_suffix(".xml").read_text(encoding="utf-8"))
@@ -57,19 +61,27 @@ class Fishing(MovingBody):
         stride = round(0.02 / model.opt.timestep)
         return Film(model, poses[last % stride : last + 1 : stride], 0.02, goal)
 
+    def start_streaming(self) -> int:
+        """The senses are the angles of the arm and the rod, the hook's position, and whether it is wet."""
+        self._streaming = True
+        return _ANGLES + 4
+
     def _simulate(self, actions: Array, controls: Controls) -> Trials:
         count, timestep = len(actions), self._simulator.model.opt.timestep
         outcomes, diverged = np.full((count, 2), np.nan), np.zeros(count, dtype=bool)
         flying, states, hooks = (
             np.arange(count),
-            np.tile(self._simulator.start, (count, 1)),
-            np.tile(self._hanging, (count, 1)),
+            self._simulator.start[None].repeat(count, 0),
+            self._hanging[None].repeat(count, 0),
         )
-        steps = round(PIECE / timestep)
-        for piece in range(round(HORIZON / PIECE)):
-            times = (np.arange(piece * steps, (piece + 1) * steps) + 0.5) * timestep
-            path, sensed, failed = self._simulator.advance(states, controls(flying, times))
+        steps, pieces = round(PIECE / timestep), round(HORIZON / PIECE)
+        stream = np.full((count, pieces, _SAMPLES, _ANGLES + 4 + self.joint_count), np.nan) if self._streaming else None
+        for piece in range(pieces):
+            motors = controls(flying, np.arange(piece * steps + 0.5, (piece + 1) * steps) * timestep)
+            path, sensed, failed = self._simulator.advance(states, motors)
             wet = sensed[:, :, 2] <= 0
+            if stream is not None:
+                stream[flying[~failed], piece] = _sampled(self._simulator.poses(path), sensed, motors, wet)[~failed]
             states, done = path[:, -1], failed | wet.any(axis=1)
             if done.any():
                 rows = np.flatnonzero(done & ~failed)
@@ -81,4 +93,16 @@ class Fishing(MovingBody):
                     break
                 flying, states, sensed = flying[~done], states[~done], sensed[~done]
             hooks = sensed[:, -1]
-        return Trials(actions, outcomes, diverged)
+        return Trials(
+            actions, outcomes, diverged, None if stream is None else stream.reshape(count, pieces * _SAMPLES, -1)
+        )
+
+
+def _sampled(poses: Array, hooks: Array, motors: Array, wet: Mask) -> Array:
+    """A piece of the stream. Its last sample is the moment of the splash, if there is one, and NaN follows."""
+    count, steps = wet.shape
+    ends = np.where(wet.any(axis=1), wet.argmax(axis=1), steps)[:, None]
+    moments = np.arange(1, _SAMPLES + 1) * steps // _SAMPLES - 1
+    every = np.concatenate([poses[..., :_ANGLES], hooks, wet[..., None], motors], axis=2)
+    samples = every[np.arange(count)[:, None], np.minimum(moments, ends)]
+    return np.where((moments - steps // _SAMPLES < ends)[..., None], samples, np.nan)

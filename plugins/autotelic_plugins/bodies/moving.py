@@ -72,5 +72,5 @@ class MovingBody(Body):
         return lambda rows, times: primitive.positions(actions[rows], primitive.phases(durations[rows], times))
 
     def _noise(self, seeds: Indices) -> Array:
-        width = self.joint_count * self._primitive.knots + 1
+        width = self._primitive.width
         return self.noise * np.array([np.random.default_rng(seed).standard_normal(width) for seed in seeds.tolist()])

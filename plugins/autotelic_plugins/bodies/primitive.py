@@ -23,7 +23,10 @@ def resample(trajectory: Trajectory, phases: Array) -> Array:
 
 @frozen
 class Primitive:
-    """An action is in [-1, 1]: `knots` positions for the first joint, then for the next, and last the duration."""
+    """An action is in [-1, 1]: `knots` positions for the first joint, then for the next, and last the duration.
+
+    If `shortest` equals `longest`, there is no duration to choose, and the action has none.
+    """
 
     ranges: Box
     shortest: float
@@ -32,7 +35,11 @@ class Primitive:
 
     @property
     def actions(self) -> Box:
-        return Box.unit(self.ranges.dimensions * self.knots + 1)
+        return Box.unit(self.width)
+
+    @property
+    def width(self) -> int:
+        return self.ranges.dimensions * self.knots + (self.shortest < self.longest)
 
     def durations(self, actions: Array) -> Array:
         seconds = self.shortest + (actions[..., -1] + 1) / 2 * (self.longest - self.shortest)
@@ -40,7 +47,9 @@ class Primitive:
 
     def positions(self, actions: Array, phases: Array) -> Array:
         """Joint positions (n, steps, joints) at `phases` (n, steps)."""
-        values = actions[:, :-1].reshape(len(actions), -1, self.knots).transpose(0, 2, 1)
+        values = (
+            actions[:, : self.ranges.dimensions * self.knots].reshape(len(actions), -1, self.knots).transpose(0, 2, 1)
+        )
         return self.ranges.centre + self.ranges.span / 2 * (blend(phases, self.knots) @ values)
 
     def phases(self, durations: Array, times: Array) -> Array:
@@ -61,5 +70,5 @@ class Primitive:
         knots = np.linalg.lstsq(weights, targets)[0].T
         for joint in np.flatnonzero(np.abs(knots).max(axis=1) > 1):
             knots[joint] = lsq_linear(weights, targets[:, joint], (-1, 1), method="bvls").x
-        duration = 2 * (trajectory.times[-1] - self.shortest) / (self.longest - self.shortest) - 1
-        return self.actions.clip(np.append(knots, duration))
+        duration = 2 * (trajectory.times[-1] - self.shortest) / (self.longest - self.shortest or 1) - 1
+        return self.actions.clip(np.append(knots, duration)[: self.width])

@@ -1,13 +1,14 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Protocol, runtime_checkable
+from typing import Annotated
 
 import numpy as np
 from typer import Argument, Option
 
 from autotelic import Array, InputError, Typed, Wiring
 from autotelic_plugins.files.goals import GoalFile
+from autotelic_plugins.goal_spaces.discovered import Discovering
 
 ScenarioName = Annotated[str, Argument(metavar="SCENARIO", help="A built-in name, or a TOML file.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A stored run's folder.")]
@@ -22,13 +23,6 @@ Plugins = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 Goal = Annotated[str | None, Option(metavar="X,Y", help="One goal.")]
 GoalIndex = Annotated[int | None, Option(min=0, metavar="N", help="A goal that the learner discovered, from 0.")]
-
-
-@runtime_checkable
-class Discovering(Protocol):
-    """A component that has discovered goals."""
-
-    def discovered(self) -> Array: ...
 
 
 def read_settings(settings: list[str] | None, option: str = "--set") -> dict[str, Typed]:

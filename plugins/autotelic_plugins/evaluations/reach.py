@@ -60,6 +60,11 @@ class Reach(Evaluation):
     def dimensions(self) -> int:
         return len(self.rest)
 
+    @property
+    def surveys(self) -> bool:
+        """Whether it must first search the body's reach, to make its goals."""
+        return self._goals is None
+
     def evaluate(self, rng: Rng) -> Mapping[str, float]:
         goals = self._goals
         if goals is None:

@@ -1,9 +1,19 @@
 """Learning from a teacher, with practice and without."""
 
+from typing import Literal
+
+import numpy as np
 from attrs import define, field
 
-from autotelic import Array, GoalSpace, Memory, Mimic, Strategy, Teacher, World, parameter
+from autotelic import Array, Demonstration, GoalSpace, Memory, Mimic, Strategy, Teacher, World, parameter
 from autotelic_plugins.strategies.competence import take_stock
+
+
+def whole_goal(goal: Array, memory: Memory, world: World) -> Array:
+    """A goal as a teacher is asked for it: one whole outcome, with NaN for the columns that do not matter."""
+    whole = np.full(len(world.rest), np.nan)
+    whole[memory.columns] = goal[0]
+    return whole
 
 
 @define
@@ -18,11 +28,14 @@ class Imitation(Strategy):
     radius: float = parameter(
         0.05, "Largest variation, as a share of half of each action's range.", at_least=0, at_most=10
     )
+    request: Literal["anything", "goal", "movement"] = parameter(
+        "anything", "What to ask for: the teacher's choice, a drawn goal, or a movement like the best known for it."
+    )
     _latest: tuple[Array, Array] | None = field(init=False, default=None)
 
     def episode(self, world: World) -> None:
         """If the teacher declines, practise the latest demonstration again, or act at random if there is none."""
-        if shown := world.watch(self.teacher):
+        if shown := self._ask(world):
             self._latest = self.body.fit(shown.trajectory), shown.outcome[None, self.memory.columns]
         if self._latest is None:
             world.act(world.actions.sample(self.tries, world.rng))
@@ -31,6 +44,27 @@ class Imitation(Strategy):
         steps = world.rng.uniform(-self.radius, self.radius, (self.tries, len(action))) * world.actions.span / 2
         world.act(world.actions.clip(action + steps), goal)
         take_stock(goal, self.goals, self.memory, world)
+
+    def _ask(self, world: World) -> Demonstration | None:
+        if self.request == "anything" and world.goal is None:
+            return world.watch(self.teacher)
+        goal = self.goals.sample(1, world.rng) if world.goal is None else world.goal
+        if self.request == "movement":
+            return world.watch(self.teacher, movement=self.body.trajectory(self.memory.suggest(goal)[0]))
+        return world.watch(self.teacher, whole_goal(goal, self.memory, world))
+
+
+@define
+class Emulation(Strategy):
+    """Watch a demonstration, ignore its movement, and pursue its outcome by the learner's own means."""
+
+    teacher: Teacher
+    memory: Memory
+    explore: Strategy
+
+    def episode(self, world: World) -> None:
+        shown = world.watch(self.teacher, None if world.goal is None else whole_goal(world.goal, self.memory, world))
+        world.run(self.explore, shown.outcome[None, self.memory.columns] if shown else world.goal)
 
 
 @define

@@ -35,12 +35,12 @@ class SaggRiac(Strategy):
     )
 
     def episode(self, world: World) -> None:
-        goals = self.goals.sample(self.batch, world.rng)
+        goals = self.goals.sample(self.batch, world.rng) if world.goal is None else world.goal
         for goal in goals:
-            self.pursue(goal[None], world)
+            self._pursue(goal[None], world)
         take_stock(goals, self.goals, self.memory, world)
 
-    def pursue(self, goal: Array, world: World) -> None:
+    def _pursue(self, goal: Array, world: World) -> None:
         """Spend `length` actions on a goal, (1, dimensions): the global regime first, then the local one."""
         odds = min(1, -self.exploration * competence_at(goal, self.goals, self.memory, world)[0])
         if random := world.rng.binomial(self.length, odds):

@@ -5,7 +5,22 @@ from collections import deque
 import numpy as np
 from attrs import define, field
 
-from autotelic import REQUIRED, Array, Episode, GoalSpace, InputError, Memory, Options, Strategy, World, parameter
+from autotelic import (
+    REQUIRED,
+    Array,
+    Episode,
+    GoalSpace,
+    Indices,
+    InputError,
+    Mask,
+    Memory,
+    Options,
+    Strategy,
+    Teacher,
+    World,
+    parameter,
+    parameters_of,
+)
 from autotelic_plugins.strategies.competence import competence
 
 
@@ -13,6 +28,26 @@ def option_odds(progress: Array, costs: Array, floor: float) -> Array:
     """Each option gets `floor`, and the rest goes by progress / cost. With no progress anywhere, by 1 / cost."""
     worth = (progress if progress.any() else 1) * (costs.min() / costs)
     return np.asarray(floor + (1 - floor * len(costs)) * worth / worth.sum())
+
+
+def check_floor(floor: float, options: Options) -> None:
+    if floor * len(options) > 1:
+        raise InputError(f"floor must be at most 1/{len(options)}, since there are that many options.")
+
+
+def with_teachers(options: Options, cap: int | None) -> Mask:
+    """Which options have a teacher, directly or in a strategy of theirs. A cap needs one that has none."""
+
+    def has_teacher(part: object) -> bool:
+        if isinstance(part, list | tuple):
+            return any(map(has_teacher, part))
+        keys = parameters_of(type(part)) if isinstance(part, Strategy) else ()
+        return isinstance(part, Teacher) or any(has_teacher(getattr(part, key, None)) for key in keys)
+
+    social = np.array([has_teacher(strategy) for strategy, _ in options])
+    if cap is not None and social.all():
+        raise InputError("cap needs an option without a teacher, to go on with once it is reached.")
+    return social
 
 
 def goals_of(episode: Episode, columns: slice) -> list[Array]:
@@ -45,23 +80,30 @@ class SgimIm(Strategy):
     window: int = parameter(20, "How many of an option's latest episodes its progress is the mean of.", at_least=1)
     warm_up: int = parameter(5, "Odds are equal until every option has had this many episodes.", at_least=1)
     floor: float = parameter(0.05, "The lowest odds that any option has.", at_least=0, at_most=0.5)
+    cap: int | None = parameter(
+        None, "After this many demonstrations, use only the options without a teacher.", at_least=0
+    )
+    _social: Mask = field(init=False)
+    _shown: int = field(init=False, default=0)
     _progress: list[deque[float]] = field(init=False)
     _episodes: list[int] = field(init=False)
 
     def __attrs_post_init__(self) -> None:
-        if self.floor * len(self.options) > 1:
-            raise InputError(f"floor must be at most 1/{len(self.options)}, since there are that many options.")
+        check_floor(self.floor, self.options)
+        self._social = with_teachers(self.options, self.cap)
         self._progress = [deque(maxlen=self.window) for _ in self.options]
         self._episodes = [0] * len(self.options)
 
     def episode(self, world: World) -> None:
-        choice = world.rng.choice(len(self.options), p=self._odds())
+        open_ones = np.flatnonzero(~self._social | (self.cap is None or self._shown < self.cap))
+        choice = world.rng.choice(open_ones, p=self._odds(open_ones))
         episode = world.run(self.options[choice][0])
         self._progress[choice].append(progress_of(episode, self.goals, self.memory, world.rest))
         self._episodes[choice] += 1
+        self._shown += len(episode.demonstrations)
 
-    def _odds(self) -> Array | None:
-        if min(self._episodes) < self.warm_up:
+    def _odds(self, among: Indices) -> Array | None:
+        if min(self._episodes[option] for option in among) < self.warm_up:
             return None
-        progress = np.array([sum(recent) / len(recent) for recent in self._progress])
-        return option_odds(progress, np.array([cost for _, cost in self.options]), self.floor)
+        progress = np.array([sum(self._progress[option]) / len(self._progress[option]) for option in among])
+        return option_odds(progress, np.array([self.options[option][1] for option in among]), self.floor)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Demonstration, Mimic, Request, Rng, Teacher, Trajectory, parameter
+from autotelic import Array, Box, Demonstration, InputError, Mimic, Request, Rng, Teacher, Trajectory, parameter
 from autotelic_plugins.bodies.primitive import SAMPLES, resample
 from autotelic_plugins.files.demonstrations import read_demonstrations
 from autotelic_plugins.survey.tiles import side_for
@@ -20,19 +20,29 @@ class Repertoire(Teacher):
     demonstrations: Path = parameter(Path("fishing-teacher-3"), "A CSV or NPZ file, or the name of a shipped one.")
     tiles: int = parameter(64, "About how many tiles the demonstrated outcomes are divided into.", at_least=1)
     tolerance: float | None = parameter(None, "Decline a goal farther than this from every demonstration.", above=0)
+    low: list[float] | None = parameter(None, "Know only the demonstrations whose outcomes are at least this.")
+    high: list[float] | None = parameter(None, "Know only those whose outcomes are at most this.")
     _stock: list[Demonstration] = field(init=False)
     _outcomes: Array = field(init=False)
     _side: float = field(init=False)
     _visits: Counter[tuple[float, ...]] = field(init=False, factory=Counter)
 
     def __attrs_post_init__(self) -> None:
-        self._stock = read_demonstrations(self.demonstrations, self.body)
+        width = len(self.body.rest)
+        known = Box(self.low or [-np.inf] * width, self.high or [np.inf] * width)
+        if len(known.low) != width or len(known.high) != width:
+            raise InputError(f"low and high must each have {width} numbers, like an outcome.")
+        self._stock = [
+            shown for shown in read_demonstrations(self.demonstrations, self.body) if known.contains(shown.outcome)
+        ]
+        if not self._stock:
+            raise InputError(f"low and high leave out every demonstration of {self.demonstrations.name}.")
         self._outcomes = np.array([shown.outcome for shown in self._stock])
         self._side = side_for(self._outcomes, self.tiles)
 
     def demonstrate(self, request: Request, rng: Rng) -> Demonstration | None:
         if request.goal is not None:
-            distances = np.linalg.norm(self._outcomes - request.goal, axis=1)
+            distances = np.sqrt(np.nansum((self._outcomes - request.goal) ** 2, axis=1))
             return None if distances.min() > (self.tolerance or np.inf) else self._stock[distances.argmin()]
         if (movement := request.movement) is not None:
             return min(self._stock, key=lambda shown: _difference(shown.trajectory, movement))

@@ -1,0 +1,34 @@
+"""The record of every question put to a real robot, and of every answer, each on disk before the call returns."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+FILE = "asked.jsonl"
+
+
+class Journal:
+    """One JSON line per event. Test trials are here too, which the run's store does not hold."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / FILE
+        self._path.touch()
+        self.asked: set[str] = set()
+        self.told: dict[str, list[float]] = {}
+        for line in self._path.read_text(encoding="utf-8", errors="replace").splitlines():
+            with suppress(ValueError):  # A crash may cut a line short. Its call had not returned.
+                self._note(json.loads(line))
+
+    def write(self, **event: object) -> None:
+        with self._path.open("a", encoding="utf-8") as file:
+            file.write(f"\n{json.dumps(event)}")
+            file.flush()
+            os.fsync(file.fileno())
+        self._note(json.loads(json.dumps(event)))
+
+    def _note(self, event: dict[str, list[float]]) -> None:
+        if "ask" in event:
+            self.asked.add(str(event["ask"]))
+        else:
+            self.told[str(event["tell"])] = event["outcome"]

@@ -1,0 +1,46 @@
+"""Goals for a learner that is told no bounds."""
+
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+from attrs import define
+
+from autotelic import Anatomy, Array, Box, GoalSpace, Rng, parameter
+
+
+@runtime_checkable
+class Discovering(Protocol):
+    """A memory that discovers goals."""
+
+    @property
+    def columns(self) -> slice: ...
+
+    def discovered(self) -> Array: ...
+
+
+@define
+class Discovered(GoalSpace):
+    """Draw goals at and around those that a goal memory has discovered. Until there are some, the resting point."""
+
+    body: Anatomy
+    memory: Discovering
+    spread: float = parameter(
+        0.05, "How far around, as a share of the discovered goals' extent.", at_least=0, at_most=10
+    )
+
+    @property
+    def dimensions(self) -> int:
+        return self._centres().shape[1]
+
+    @property
+    def box(self) -> Box:
+        centres = self._centres()
+        margin = self.spread * np.ptp(centres, axis=0)
+        return Box(centres.min(axis=0) - margin, centres.max(axis=0) + margin)
+
+    def sample(self, count: int, rng: Rng) -> Array:
+        return self.box.perturb(rng.choice(self._centres(), count), self.spread, rng)
+
+    def _centres(self) -> Array:
+        found = self.memory.discovered()
+        return found if len(found) else self.body.rest[None, self.memory.columns]
