@@ -89,7 +89,7 @@ def create(wiring: Wiring, registry: Registry, out: Path | None, marks: Iterable
         facts |= {"versions": _versions({"autotelic", *plugins.values()}), "wiring": list(wiring.plan.graph.edges)}
         facts |= {"action_dimensions": body.actions.dimensions, "rest": [float(value) for value in body.rest]}
         facts |= {"spaces": {space: list(range(len(body.rest))[columns]) for space, columns in body.spaces.items()}}
-        facts |= dict.fromkeys(("actions", "demonstrations", "missed", "diverged", "seconds"), 0)
+        facts |= dict.fromkeys(("actions", "trials", "demonstrations", "missed", "diverged", "seconds"), 0)
         store.create(folder / _DRAFT, facts | {"finished": False, "inexact_resumes": []})
         for mark in marks:
             (folder / mark).touch()

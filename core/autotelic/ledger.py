@@ -156,7 +156,7 @@ class Ledger:
         self._writer.facts.update(
             actions=self.status.actions, demonstrations=self.status.demonstrations, seconds=seconds
         )
-        self._writer.facts.update(missed=self._missed, diverged=self._diverged)
+        self._writer.facts.update(trials=self.trials, missed=self._missed, diverged=self._diverged)
         self._writer.commit()
 
     @property

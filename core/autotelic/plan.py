@@ -20,7 +20,7 @@ ROOTS = ("body", "strategy", "evaluation")
 
 @frozen
 class Schedule:
-    """The [run] table."""
+    """The seed, the budget and the evaluations of a run."""
 
     seed: int = parameter(0, "Every random stream of the run derives from it.", at_least=0)
     budget: int = parameter(5000, "How many actions the learner may spend.", at_least=1, at_most=100_000_000)

@@ -92,7 +92,7 @@ def carry_out(
         component.use_threads(threads or os.cpu_count() or 1)
     with folders.locked(stored.folder), one_blas_thread():
         document, schedule = stored.scenario(), wiring.plan.schedule
-        spent = max([stored.facts()["actions"], *(stored.history().times[-1:] + 1).tolist()])
+        spent = stored.facts()["actions"]
         if schedule.budget < spent:
             raise InputError(f"{stored.folder} has already spent {spent:,} actions. Give a budget of at least that.")
         with closing(Writer(stored.folder, 0 if careful else PATIENCE)) as writer:

@@ -51,6 +51,8 @@ class Scenario:
     name: str
     description: str = ""
     tables: Mapping[str, Table] = field(factory=dict)
+    files: tuple[Path, ...] = ()
+    """The files that it was read from."""
 
     def overlaid(self, layer: Mapping[str, Mapping[str, Any]], origin: Origin) -> "Scenario":
         """Tables merge key by key, except that one with a different `use` starts afresh."""
@@ -146,6 +148,7 @@ def _load(path: Path, registry: Registry, children: tuple[Path, ...]) -> Scenari
         except InputError as error:
             raise InputError(f"{path}: extends: {error}") from None
         base = evolve(_load(found, registry, chain), name=path.stem, description="")
+    base = evolve(base, files=(*base.files, chain[-1]))
     shipped = path.stem in registry.scenarios and path.is_absolute() and path == registry.scenarios[path.stem]
     return _over(base, document, Origin(path.stem if shipped else str(path), path.absolute().parent, bool(children)))
 

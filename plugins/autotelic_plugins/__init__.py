@@ -36,6 +36,7 @@ _COMPONENTS = {
     "emulation": "strategies.imitation:Emulation",
     "edge-babbling": "strategies.edge_babbling:EdgeBabbling",
     "regression": "memories.regression:Regression",
+    "human": "teachers.human:Human",
     "reach": "evaluations.reach:Reach",
 }
 

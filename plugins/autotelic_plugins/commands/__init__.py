@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from autotelic_plugins.commands import browse, compare, remake, run, show, stored
+from autotelic_plugins.commands import authors, browse, compare, remake, run, show, stored, tui
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.run,
@@ -15,5 +15,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "list": browse.list_all,
     "describe": browse.describe,
     "check": browse.check,
+    "tui": tui.tui,
+    "new-plugin": authors.new_plugin,
+    "check-plugin": authors.check_plugin,
     "remake": remake.remake,
 }

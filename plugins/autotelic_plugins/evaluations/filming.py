@@ -5,7 +5,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from attrs import evolve
 
-from autotelic import Array, InputError, Rng, Wiring, attempt, stream
+from autotelic import Array, Attempts, InputError, Rng, Wiring, attempt, stream
 from autotelic_plugins.bodies.film import Film
 
 
@@ -22,8 +22,12 @@ def film_of(skill: Wiring, goal: Array) -> Film:
     if not isinstance(evaluation, Filming):
         raise InputError(f'The evaluation "{skill.plan.parts["evaluation"].use}" cannot film an attempt.')
     film = evaluation.film(goal, stream(skill.plan.schedule.seed, "reach"))
+    return evolve(film, caption=film.caption or caption(tried))
+
+
+def caption(tried: Attempts) -> str:
     ending = "no outcome" if np.isnan(tried.outcomes[0, 0]) else f"outcome {_point(tried.outcomes[0])}"
-    return evolve(film, caption=film.caption or f"goal {_point(goal[0])}, {ending}, error {tried.errors[0]:.3f}")
+    return f"goal {_point(tried.goals[0])}, {ending}, error {tried.errors[0]:.3f}"
 
 
 def _point(point: Array) -> str:

@@ -10,7 +10,7 @@ from autotelic_plugins.memories.local_models import LocalModels, Smoothness
 from autotelic_plugins.memories.nearest import Nearest
 from autotelic_plugins.memories.neighbourhoods import EXACT_UP_TO, POOL, ActionSearch
 
-_CHOICES = [Smoothness(*pair) for pair in product((0.4, 0.8, 1.6), (1e-8, 1e-5, 1e-3, 4e-3, 1.5e-2, 6e-2, 0.25))]
+_CHOICES = [Smoothness(*pair) for pair in product((0.25, 0.5, 1.0), (1e-8, 1e-5, 1e-3, 0.01, 0.04, 0.1))]
 _SAMPLE, _BATCH = 48, 16
 
 
@@ -58,7 +58,7 @@ class Regression(Nearest):
 
         starts, aims = self._search.scaled(actions[centres]), goals.repeat(each, axis=0)
         wanted = aims - self._outcomes.array[centres]
-        steps = models.solve(wanted, -0.5 - starts, 0.5 - starts, self.stride) if self.stride else 0 * starts
+        steps = models.solve(wanted, self._search.scaled(self._box.low) - starts, self._search.scaled(self._box.high) - starts, self.stride) if self.stride else 0 * starts
         outcomes, variances = models.predict(steps)
 
         # The signal's variance is estimated near each step from leave-one-out errors, which makes it large where
@@ -73,7 +73,7 @@ class Regression(Nearest):
         errors = np.sqrt(((outcomes - wanted) ** 2).sum(axis=1) + caution * signal * variances)
         errors += self.miss_weight * misses * np.linalg.norm(aims - self.body.rest[self._columns], axis=1)
         best = errors.reshape(-1, each).argmin(axis=1) + each * np.arange(len(goals))
-        return self._box.clip(actions[centres[best]] + steps[best] * self._box.span), errors[best]
+        return self._box.clip(actions[centres[best]] + steps[best] * self._search._span), errors[best]
 
     def _offsets(self, centres: Indices, members: Indices) -> tuple[Array, Array]:
         actions, outcomes, scaled = self._actions.array, self._outcomes.array, self._search.scaled

@@ -3,7 +3,6 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
@@ -13,35 +12,29 @@ from PIL import Image, ImageDraw, ImageFont
 
 from autotelic import Array, InputError
 from autotelic_plugins.bodies.film import Film
+from autotelic_plugins.reports.strokes import strokes, tracked
 
 _SIDE, _FINE, _MAX_FRAMES = 420, 2, 120
-_SHAPE = mujoco.mjtGeom
-_CORNERS = np.array(list(product((-1, 1), repeat=3)))
-_EDGES = [(i, j) for i, j in product(range(8), repeat=2) if i < j and np.abs(_CORNERS[i] - _CORNERS[j]).sum() == 2]
 _ABOVE = np.array([[1.0, 0, 0], [0, 1, 0], [0, 0, 1]])
 _ASKEW = np.array([[0.82, 0.57, 0], [-0.24, 0.35, 0.91], [0.52, -0.74, 0.42]])
-
-Stroke = tuple[Array, Array, float, Array]
-"""Two ends, a radius and a colour."""
 
 
 def write_gif(film: Film, path: Path) -> None:
     """A slanted view beside one from above. The last moving part leaves a trail."""
     step = -(-len(film.poses) // _MAX_FRAMES)
     poses = np.vstack([film.poses[:-1:step], film.poses[-1:]])
-    frames = [list(_strokes(film.model, pose)) for pose in poses]
-    trail = np.array([_tracked(film.model, pose) for pose in poses])
+    frames = [list(strokes(film.model, pose)) for pose in poses]
+    trail = np.array([tracked(film.model, pose) for pose in poses])
     target = None if film.target is None else np.append(film.target, [0, 0])[:3]
     points = np.array(
-        [end for strokes in frames for stroke in strokes for end in stroke[:2]]
-        + [trail[0] if target is None else target]
+        [end for frame in frames for stroke in frame for end in stroke[:2]] + [trail[0] if target is None else target]
     )
-    floors = [i for i in range(film.model.ngeom) if _SHAPE(film.model.geom_type[i]) == _SHAPE.mjGEOM_PLANE]
+    floors = [i for i in range(film.model.ngeom) if film.model.geom_type[i] == int(mujoco.mjtGeom.mjGEOM_PLANE)]
     half = np.abs(points[:, :2]).max() * 1.1 or 1.0
     floor = np.array([[-half, -half, 0], [half, -half, 0], [half, half, 0], [-half, half, 0]])
     shade = _colour(0.5 + film.model.geom_rgba[floors[0]] / 2) if floors else (240, 240, 240)
     images = []
-    for number, strokes in enumerate(frames):
+    for number, frame in enumerate(frames):
         image = Image.new("RGB", (2 * _SIDE, _SIDE + 30), "white")
         for place, view in enumerate((_ASKEW, _ABOVE)):
             canvas = _Canvas(view, np.vstack([points, floor]))
@@ -49,7 +42,7 @@ def write_gif(film: Film, path: Path) -> None:
             if target is not None:
                 canvas.ring(target)
             canvas.line(trail[: number + 1], 1, (213, 94, 0))
-            for start, end, radius, rgba in sorted(strokes, key=lambda stroke: (stroke[0] + stroke[1]) @ view[2]):
+            for start, end, radius, rgba in sorted(frame, key=lambda stroke: (stroke[0] + stroke[1]) @ view[2]):
                 canvas.capsule(start, end, radius, _colour(rgba))
             image.paste(canvas.image.reduce(_FINE), (place * _SIDE, 0))
         seconds = min(number * step, len(film.poses) - 1) * film.interval
@@ -115,34 +108,6 @@ class _Canvas:
     def _pixels(self, points: Array) -> list[tuple[float, float]]:
         flat = (points @ self._view[:2].T - self._centre) * self._scale * [1, -1] + _SIDE * _FINE / 2
         return [(x, y) for x, y in flat.tolist()]
-
-
-def _posed(model: mujoco.MjModel, pose: Array) -> mujoco.MjData:
-    data = mujoco.MjData(model)
-    data.qpos = pose
-    mujoco.mj_fwdPosition(model, data)
-    return data
-
-
-def _tracked(model: mujoco.MjModel, pose: Array) -> Array:
-    return np.array(_posed(model, pose).geom_xpos[-1] if model.ngeom else np.zeros(3))
-
-
-def _strokes(model: mujoco.MjModel, pose: Array) -> Iterator[Stroke]:
-    """Round shapes as thick lines, other shapes as the edges of their boxes, and tendons as thin lines."""
-    data = _posed(model, pose)
-    for i in range(model.ngeom):
-        shape, size, rgba = _SHAPE(model.geom_type[i]), model.geom_size[i], model.geom_rgba[i]
-        centre, axes = data.geom_xpos[i].copy(), data.geom_xmat[i].reshape(3, 3)
-        if shape in (_SHAPE.mjGEOM_SPHERE, _SHAPE.mjGEOM_CAPSULE, _SHAPE.mjGEOM_CYLINDER):
-            reach = axes[:, 2] * (0 if shape == _SHAPE.mjGEOM_SPHERE else size[1])
-            yield centre - reach, centre + reach, size[0], rgba
-        elif shape != _SHAPE.mjGEOM_PLANE:
-            corners = centre + (model.geom_aabb[i, :3] + _CORNERS * model.geom_aabb[i, 3:]) @ axes.T
-            yield from ((corners[a], corners[b], 0.0, rgba) for a, b in _EDGES)
-    wraps = data.wrap_xpos.reshape(-1, 3).copy()
-    for first, count, rgba in zip(data.ten_wrapadr, data.ten_wrapnum, model.tendon_rgba, strict=True):
-        yield from ((wraps[i], wraps[i + 1], 0.0, rgba) for i in range(first, first + count - 1))
 
 
 def _colour(rgba: Array) -> tuple[int, ...]:

@@ -4,26 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from autotelic import Array, printable
+from autotelic import printable
 from autotelic_plugins.reports.subject import Condition, Plate, legend, panels
-
-
-def curve(condition: Condition, metric: str) -> Array:
-    """A row for each evaluation: actions, mean demonstrations, the metric's mean and deviation, and the seeds."""
-    by_actions: dict[int, list[tuple[int, float]]] = {}
-    for run in condition.runs:
-        for score in run.evaluations():
-            if metric in score.metrics:
-                by_actions.setdefault(score.actions, []).append((score.demonstrations, score.metrics[metric]))
-    rows = [
-        (actions, *np.mean(pairs, axis=0), np.std(pairs, axis=0, ddof=1)[1] if len(pairs) > 1 else 0, len(pairs))
-        for actions, pairs in sorted(by_actions.items())
-    ]
-    return np.array(rows).reshape(-1, 5)
+from autotelic_plugins.studies.stored import curve
 
 
 def learning_curves(conditions: Sequence[Condition], metric: str) -> Iterator[Plate]:
-    curves = [(condition, table) for condition in conditions if len(table := curve(condition, metric))]
+    curves = [(condition, table) for condition in conditions if len(table := curve(condition.runs, metric))]
     taught = [(condition, table) for condition, table in curves if table[:, 1].any()]
     for column, (against, chosen) in enumerate([("actions", curves), ("demonstrations", taught)]):
         if not chosen:

@@ -5,14 +5,16 @@ import inspect
 import json
 import re
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tomli_w
 from attrs import field, frozen
 
-from autotelic import InputError, Run, Wiring, read_toml, resolved
+from autotelic import Array, InputError, Run, Wiring, read_toml, resolved
 
 MANIFEST = "study.json"
 
@@ -109,3 +111,17 @@ def extended(run: Run) -> bool:
     return any(
         read_toml(path)["run"]["budget"] != run.scenario()["run"]["budget"] for path in run.folder.parent.glob("*.toml")
     )
+
+
+def curve(runs: Sequence[Run], metric: str) -> Array:
+    """A row for each evaluation: actions, mean demonstrations, the metric's mean and deviation, and the seeds."""
+    by_actions: dict[int, list[tuple[int, float]]] = {}
+    for run in runs:
+        for score in run.evaluations():
+            if metric in score.metrics:
+                by_actions.setdefault(score.actions, []).append((score.demonstrations, score.metrics[metric]))
+    rows = [
+        (actions, *np.mean(pairs, axis=0), np.std(pairs, axis=0, ddof=1)[1] if len(pairs) > 1 else 0, len(pairs))
+        for actions, pairs in sorted(by_actions.items())
+    ]
+    return np.array(rows).reshape(-1, 5)

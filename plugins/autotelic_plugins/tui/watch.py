@@ -1,0 +1,188 @@
+"""A run as it goes, and its skill on a point of the map."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Static
+
+from autotelic import Array, InputError, Run, Wiring, attempt
+from autotelic_plugins.evaluations.filming import caption, film_of
+from autotelic_plugins.tui.chart import Chart, Scene
+from autotelic_plugins.tui.common import Curves, Notice, aside, explain, plain
+from autotelic_plugins.tui.follower import Follower, Picture
+from autotelic_plugins.tui.queue import RunQueue
+from autotelic_plugins.tui.scenes import frames_of, scene_of
+
+_RATES = {
+    "revisited": "own start",
+    "revisited_near": "near",
+    "revisited_far": "far",
+    "revisited_unseen": "unseen",
+    "revisited_anywhere": "anywhere",
+    "babbling": "babbling",
+}
+
+
+def bar(share: float, width: int) -> str:
+    filled = round(width * min(np.nan_to_num(share), 1))
+    return "█" * filled + "─" * (width - filled)
+
+
+class Watch(Vertical):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("p", "pause", "Pause/go on"),
+        Binding("x", "stop", "Stop"),
+        Binding("r", "resume", "Resume"),
+    ]
+
+    def __init__(self, queue: RunQueue, plugins: Sequence[Path]) -> None:
+        super().__init__()
+        self.queue, self.plugins = queue, plugins
+        self.follower: Follower | None = None
+        self.picture: Picture | None = None
+        self._looking = False
+        self._skill: tuple[Picture, Wiring] | None = None
+
+    def compose(self) -> ComposeResult:
+        yield Static("No run yet. Start one under Scenarios, or choose one under Runs.", id="status")
+        with Horizontal():
+            yield Chart()
+            with Vertical(id="figures"):
+                yield Curves(classes="panel")
+                yield Static(id="bars", classes="panel")
+        yield Static(id="attempt")
+
+    def on_mount(self) -> None:
+        self.set_interval(0.5, self.look)
+
+    def enter(self) -> None:
+        self.query_one(Chart).focus()
+
+    def follow(self, folder: Path) -> None:
+        self.follower, self.picture = Follower(folder), None
+        self.query_one(Chart).play([])
+        self.query_one("#attempt", Static).update("")
+        self.look()
+
+    @work
+    async def look(self) -> None:
+        if not (follower := self.follower) or self._looking:
+            return
+        self._looking = True
+        try:
+            picture = await aside(follower.look)
+            if follower is self.follower:
+                if picture is not self.picture:
+                    self._draw(picture)
+                self.picture = picture
+                self._report(follower.folder, picture)
+        except Exception as error:
+            for status in self.query("#status").results(Static):  # There is none while the application closes.
+                status.update(plain(f"✗ {explain(error)}", "red"))
+        finally:
+            self._looking = False
+
+    def action_pause(self) -> None:
+        self.queue.toggle_pause()
+        self.look()
+
+    def action_stop(self) -> None:
+        self.queue.stop()
+
+    def action_resume(self) -> None:
+        if self.follower:
+            self.queue.add(self.follower.folder)
+
+    @work(exclusive=True, group="try")
+    async def on_chart_picked(self, event: Chart.Picked) -> None:
+        if not (follower := self.follower) or not (picture := self.picture):
+            return
+        line = self.query_one("#attempt", Static)
+        line.update("Trying…")
+        try:
+            frames, text = await aside(lambda: self._try(follower.folder, picture, event.point))
+            self.query_one(Chart).play(frames)
+            line.update(plain(f"X goal, @ outcome: {text}"))
+        except Exception as error:
+            line.update("")
+            self.app.push_screen(Notice("The skill cannot be tried", explain(error)))
+
+    def _try(self, folder: Path, picture: Picture, point: Array) -> tuple[list[Scene], str]:
+        """On a room's map, the nearest discovered goal is meant. Axes that the map lacks are taken from a test goal."""
+        if not self._skill or self._skill[0] is not picture:
+            self._skill = picture, Run(folder).skill(self.plugins)
+        skill, arrays = self._skill[1], picture.arrays
+        if "room" in arrays:
+            if "replay_places" not in arrays:
+                raise InputError("The networks are not trained yet.")
+            nearest = np.linalg.norm(arrays["replay_places"][:, -1, :2] - point, axis=1).argmin()
+            drive = film_of(skill, arrays["discovered"][[nearest]])
+            return frames_of(drive, drive.target, drive.poses[-1, :2]), f"goal {nearest} {drive.caption}"
+        known = arrays.get("goals", np.zeros((1, skill.components["evaluation"].dimensions)))
+        point = point[: known.shape[1]]
+        goal = np.append(point, known[np.linalg.norm(known[:, :2] - point, axis=1).argmin(), 2:])[None]
+        tried = attempt(skill, goal)
+        try:
+            film = film_of(skill, goal)
+        except InputError:
+            film = None
+        return frames_of(film, goal[0], tried.outcomes[0]), caption(tried)
+
+    def _report(self, folder: Path, picture: Picture) -> None:
+        facts, budget, ours = picture.facts, picture.schedule["budget"], folder == self.queue.current
+        state = (
+            self.queue.state
+            if ours
+            else "finished"
+            if facts["finished"]
+            else "failed"
+            if folder in self.queue.failures
+            else "queued"
+            if folder in self.queue.waiting
+            else "not running here"
+        )
+        if state == "running" and facts["actions"] >= budget:
+            state = "training and testing"
+        left = f", {picture.seconds_left:.0f} s left" if picture.seconds_left and state == "running" else ""
+        queued = f"; {len(self.queue.waiting)} queued" if self.queue.waiting else ""
+        text = plain(f"{facts['name']}, seed {picture.schedule['seed']}: {state}{left}{queued}\n", "bold")
+        counts = f" {facts['actions']:,}/{budget:,} actions, {facts['demonstrations']:,} demonstrations"
+        self.query_one("#status", Static).update(
+            text + plain(bar(facts["actions"] / budget, max(self.size.width - len(counts) - 3, 5)) + counts, "not bold")
+        )
+        if failure := self.queue.failures.get(folder):
+            self.queue.failures[folder] = ""
+            self.app.push_screen(Notice("The run failed. What it stored is kept", failure))
+
+    def _draw(self, picture: Picture) -> None:
+        chart, curves, bars = self.query_one(Chart), self.query_one(Curves), self.query_one("#bars", Static)
+        scene, chart.border_title = scene_of(picture)
+        chart.show(scene)
+        latest = picture.scores[-1].metrics if picture.scores else {}
+        if "room" in picture.arrays:
+            curves.border_title, bars.border_title = "training losses", "revisited"
+            curves.show(
+                {name[5:]: loss for name, loss in picture.arrays.items() if name in ("loss_low", "loss_high")},
+                "updates",
+                True,
+            )
+            shares = {label: latest[name] for name, label in _RATES.items() if name in latest}
+            lines = [f"{len(picture.arrays.get('discovered', ()))} goals discovered"]
+        else:
+            metric, shares, lines = next(iter(latest), "error"), picture.shares, []
+            curves.border_title = plain(f"{metric} {latest[metric]:.4f}" if latest else "no evaluation yet")
+            bars.border_title = "share of recent trials"
+            curves.show(
+                {metric: np.reshape([(s.actions, s.metrics.get(metric, np.nan)) for s in picture.scores], (-1, 2))},
+                "actions",
+            )
+        width = 8 if self.size.width < 120 else 30
+        bars.update(
+            plain("\n".join([*lines, *(f"{bar(share, width)} {share:4.0%} {name}" for name, share in shares.items())]))
+        )

@@ -1,0 +1,79 @@
+"""Carries out one stored run for the terminal UI, in a process of its own, so that neither can stall the other.
+
+It reads orders from standard input and writes news to standard output, one JSON value per line.
+"""
+
+import _thread
+import json
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from queue import Empty, SimpleQueue
+from typing import Any
+
+import numpy as np
+
+import autotelic
+from autotelic import Array, InputError, Status
+from autotelic_plugins.teachers.human import DESK
+
+GRACE = 1.5
+"""Seconds that a run has to stop by itself. Its store stays whole even if it does not."""
+
+
+def main(folder: str, *plugins: str) -> None:
+    news = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # What plugins print must not be taken for news.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    going, told = threading.Event(), 0.0
+    answers: SimpleQueue[Any] = SimpleQueue()
+    going.set()
+
+    def tell(**message: object) -> None:
+        print(json.dumps(message), file=news)
+
+    def listen() -> None:
+        """The input ends when the UI stops the run, quits or dies."""
+        for order in map(json.loads, os.fdopen(os.dup(0))):
+            if "answer" in order:
+                answers.put(order["answer"])
+            else:
+                (going.clear if order["pause"] else going.set)()
+        _thread.interrupt_main()
+        time.sleep(GRACE)
+        os._exit(130)
+
+    def observe(status: Status) -> None:
+        nonlocal told
+        if time.monotonic() - told > 0.2 or not going.is_set():
+            told = time.monotonic()
+            tell(replaying=status.replaying)
+        while not going.wait(0.1):
+            pass
+
+    def desk(goal: Array | None) -> tuple[Array, Array] | None:
+        tell(ask=None if goal is None else goal.tolist())
+        while True:
+            try:
+                answer = answers.get(timeout=0.1)
+            except Empty:
+                continue
+            return (np.array(answer[0]), np.array(answer[1])) if answer else None
+
+    threading.Thread(target=listen, daemon=True).start()
+    DESK.set(desk)
+    try:
+        autotelic.resume(folder, plugins=plugins, observer=observe)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except InputError as error:
+        tell(error=str(error))
+    except Exception:
+        tell(error=traceback.format_exc())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
