@@ -89,21 +89,23 @@ def make_plan(scenario: Scenario, registry: Registry, roots: Iterable[str] = ROO
 
     checker = _Checker(scenario, registry)
     schedule = checker.values("run", Schedule)
+    parts, tables = checker.walk(roots)
     graph: nx.DiGraph[str] = nx.DiGraph()
-    parts, waiting = {}, list(roots)
-    for name in waiting:
-        graph.add_node(name)
-        if part := checker.part(name):
-            parts[name] = part
-            for link, target in part.links():
-                graph.add_edge(name, target, key=link.name)
-                waiting += [target] if target not in waiting else []
+    graph.add_nodes_from(tables)
+    graph.add_edges_from((name, target) for name, part in parts.items() for _, target in part.links())
     if not nx.is_directed_acyclic_graph(graph):
         cycle = [edge[0] for edge in nx.find_cycle(graph)]
         checker.note(cycle[0], None, f"is part of a cycle: {' → '.join([*cycle, cycle[0]])}.")
     if roots is ROOTS and not checker.mistakes:
+        # A table that a setting has put out of use is dropped like an inherited one, unless a setting also names it.
+        unset = scenario.unset or scenario
+        dropped = [
+            name
+            for name in _Checker(unset, registry).walk(roots)[1]
+            if unset.tables.get(name) is scenario.tables.get(name)
+        ]
         for name, table in scenario.tables.items():
-            if name != "run" and name not in graph and not table.origin.inherited:
+            if name not in ("run", *graph, *dropped) and not table.origin.inherited:
                 checker.note(name, None, f"is not used by any other table. {hint(name, ['run', *graph])}", idle=True)
     if checker.mistakes:
         raise ScenarioError(checker.mistakes)
@@ -124,6 +126,17 @@ class _Checker:
 
     def note(self, table: str, key: str | None, text: str, idle: bool = False) -> None:
         self.mistakes.append(mistake(self.scenario, table, key, text, idle))
+
+    def walk(self, roots: Iterable[str]) -> tuple[dict[str, Part], list[str]]:
+        """The sound parts that `roots` lead to, and the names of all the tables on the way."""
+        parts, tables = {}, list(roots)
+        for name in tables:
+            if part := self.part(name):
+                parts[name] = part
+                tables += [
+                    target for target in dict.fromkeys(target for _, target in part.links()) if target not in tables
+                ]
+        return parts, tables
 
     def part(self, name: str) -> Part | None:
         if name not in self.tables:

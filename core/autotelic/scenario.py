@@ -53,6 +53,8 @@ class Scenario:
     tables: Mapping[str, Table] = field(factory=dict)
     files: tuple[Path, ...] = ()
     """The files that it was read from."""
+    unset: "Scenario | None" = None
+    """What it was before any settings were laid over it."""
 
     def overlaid(self, layer: Mapping[str, Mapping[str, Any]], origin: Origin) -> "Scenario":
         """Tables merge key by key, except that one with a different `use` starts afresh."""
@@ -66,7 +68,7 @@ class Scenario:
 
     def with_settings(self, settings: Mapping[str, Any], origins: Mapping[str, Origin] | None = None) -> "Scenario":
         """Lay `{"TABLE.KEY": value}` over the scenario. `TABLE.KEY.ENTRY` sets one entry of an inline table."""
-        scenario = self
+        scenario = evolve(self, unset=self.unset or self) if settings else self
         # A new `use` empties its table, so it goes before that table's other settings.
         for address, value in sorted(settings.items(), key=lambda item: not item[0].endswith(".use")):
             parts = address.split(".")

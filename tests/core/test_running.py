@@ -28,7 +28,17 @@ def stop_at(actions):
 
 
 @pytest.mark.parametrize(
-    "scenario", ["fishing-sgim-im", "fishing-sgim-d", "fishing-observation", "fishing-random", "arm-goal-babbling"]
+    "scenario",
+    [
+        "fishing-sgim-im",
+        "fishing-sgim-d",
+        "fishing-observation",
+        "fishing-random",
+        "arm-goal-babbling",
+        "fishing-best",
+        "fishing-discovered",
+        "fishing-teachers",
+    ],
 )
 def test_one_seed_gives_one_run(scenario, few_goals, same):
     settings = few_goals | {"run.evaluate_every": 50}
@@ -119,8 +129,15 @@ class Constant(Body):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("memory", ["nearest", "locality"])
-@pytest.mark.parametrize("scenario", ["arm-goal-babbling", "arm-sagg-riac"])
+@pytest.mark.parametrize(
+    ("scenario", "memory"),
+    [
+        ("arm-goal-babbling", "nearest"),
+        ("arm-sagg-riac", "nearest"),
+        ("arm-sagg-riac", "locality"),
+        ("arm-best", "regression"),
+    ],
+)
 @pytest.mark.parametrize("body", [{}, {"body.value": 0.3}, {"body.lands": False}, {"body.width": 1000}], ids=str)
 def test_degenerate_bodies_get_sound_actions(scenario, memory, body, few_goals):
     settings = few_goals | body | {"body.use": "constant", "memory.use": memory}

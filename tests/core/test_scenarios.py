@@ -199,3 +199,9 @@ def test_any_scenario_text_works_or_is_explained(cli, write, lines):
     result = cli("check", write("any.toml", ARM + "\n".join(lines)))
     assert (result.status == 0 and "No mistakes" in result.out) or (result.status == 2 and "any.toml" in result.err)
     assert "\x1b" not in result.err
+
+
+def test_a_setting_may_put_a_table_out_of_use_but_hides_no_unused_one(write):
+    assert "goals" not in autotelic.check("arm-goal-babbling", settings={"strategy.use": "random"}).components
+    with pytest.raises(InputError, match=r"\[spare\] is not used"):
+        autotelic.check(write("a.toml", ARM + '[spare]\nuse = "random"'), settings={"strategy.use": "random"})

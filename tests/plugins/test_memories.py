@@ -11,7 +11,7 @@ from autotelic_plugins.memories.index import PointIndex
 from autotelic_plugins.memories.locality import Locality, gaussian_mean, unreliability
 from autotelic_plugins.memories.neighbourhoods import EXACT_UP_TO, ActionSearch
 
-MEMORIES = ["nearest", "locality"]
+MEMORIES = ["nearest", "locality", "regression"]
 
 
 def fresh(name):

@@ -24,7 +24,7 @@ class Revisit(Evaluation):
 
     body: Rover
     networks: ReplayNetworks
-    tolerance: float = parameter(0.03, "Revisited: the mean difference of ranges and lights is at most this.", above=0)
+    tolerance: float = parameter(0.035, "Revisited: the mean difference of ranges and lights is at most this.", above=0)
     steps: int = parameter(15, "Steps allowed from a goal's own start, or near it.", at_least=1, at_most=10_000)
     anywhere_steps: int = parameter(200, "Steps allowed from a random place.", at_least=1, at_most=10_000)
     _states: Rows = field(init=False, factory=lambda: Rows(6))

@@ -10,16 +10,22 @@ from autotelic_plugins.memories.local_models import LocalModels, Smoothness
 from autotelic_plugins.memories.nearest import Nearest
 from autotelic_plugins.memories.neighbourhoods import EXACT_UP_TO, POOL, ActionSearch
 
-_CHOICES = [Smoothness(*pair) for pair in product((0.25, 0.5, 1.0), (1e-8, 1e-5, 1e-3, 0.01, 0.04, 0.1))]
-_SAMPLE, _BATCH = 48, 16
+_NOISY = 0.01
+_CHOICES = [
+    Smoothness(*pair) for pair in [*product((0.4, 0.8), (1e-8, 1e-5, 1e-3)), *product((0.22,), (0.01, 0.03, 0.08))]
+]
+"""Under noise only the short length is offered: with a longer one, a model trusts steps that its trials do not support."""
+_SAMPLE, _BATCH = 128, 16
 
 
 @define
 class Regression(Nearest):
     """Fit a small model around each trial that landed near the goal, and step by the one that promises least error."""
 
-    candidates: int = parameter(12, "How many of the nearest outcomes each get a model.", at_least=1, at_most=POOL)
-    members: int = parameter(32, "Trials in a model: the nearest among actions.", at_least=2, at_most=POOL)
+    candidates: int = parameter(
+        32, "How many of the nearest outcomes get a model. Without noise, a quarter.", at_least=1, at_most=POOL
+    )
+    members: int = parameter(48, "Trials in a model: the nearest among actions.", at_least=2, at_most=POOL)
     stride: float = parameter(
         0.1, "The longest step, where each action has a range of 1. 0 for none.", at_least=0, at_most=100
     )
@@ -27,8 +33,6 @@ class Regression(Nearest):
         1.0, "Weight of a model's uncertainty and noise against its distance.", at_least=0, at_most=1e6
     )
     miss_weight: float = parameter(1.0, "Weight of the odds of a miss.", at_least=0, at_most=1e6)
-    prior: float = parameter(1.0, "x")
-    focus: float = parameter(1.0, "x")
     _search: ActionSearch = field(init=False)
     _settled: tuple[int, Smoothness, float] = field(init=False, default=(0, _CHOICES[0], 0.0))
 
@@ -36,19 +40,15 @@ class Regression(Nearest):
         super().__attrs_post_init__()
         self._search = ActionSearch(self._box)
 
-    def plan(self, goals: Array, caution: float) -> tuple[Array, Array]:
-        """An action for each goal, and the error that is expected of it. At least one trial must have an outcome."""
-        parts = [self._plan(goals[start : start + _BATCH], caution) for start in range(0, len(goals), _BATCH)]
-        return np.vstack([actions for actions, _ in parts]), np.concatenate([errors for _, errors in parts])
-
     def _answer(self, goals: Array) -> Array:
-        return self.plan(goals, self.caution)[0]
+        return np.vstack([self._plan(goals[start : start + _BATCH]) for start in range(0, len(goals), _BATCH)])
 
-    def _plan(self, goals: Array, caution: float) -> tuple[Array, Array]:
+    def _plan(self, goals: Array) -> Array:
         smoothness, typical = self._estimate()
+        count = self.candidates if smoothness.noise >= _NOISY else -(-self.candidates // 4)
         actions, exact = self._actions.array, len(self._actions) <= EXACT_UP_TO
-        near = self._landed.array[self._index.query(goals, self.candidates if exact else POOL)[1]]
-        each = min(self.candidates, near.shape[1])
+        near = self._landed.array[self._index.query(goals, count if exact else POOL)[1]]
+        each = min(count, near.shape[1])
         centres = near[:, :each].ravel()
         if exact:
             members = self._search.around(actions, centres, self.members, None)
@@ -58,22 +58,20 @@ class Regression(Nearest):
 
         starts, aims = self._search.scaled(actions[centres]), goals.repeat(each, axis=0)
         wanted = aims - self._outcomes.array[centres]
-        steps = models.solve(wanted, self._search.scaled(self._box.low) - starts, self._search.scaled(self._box.high) - starts, self.stride) if self.stride else 0 * starts
+        steps = models.solve(wanted, -0.5 - starts, 0.5 - starts, self.stride) if self.stride else 0 * starts
         outcomes, variances = models.predict(steps)
 
         # The signal's variance is estimated near each step from leave-one-out errors, which makes it large where
         # actions do not repeat. With few trials nearby, it leans on the typical value.
         squares, expected = models.left_out()
-        closeness = models.likeness(steps) ** self.focus
+        closeness = models.likeness(steps)
         counted = closeness * models.landed
-        signal = ((counted * squares / expected).sum(axis=1) + self.prior * typical) / (
-            counted.sum(axis=1) + self.prior
-        )
+        signal = ((counted * squares / expected).sum(axis=1) + typical) / (counted.sum(axis=1) + 1)
         misses = 1 - (counted.sum(axis=1) + 1) / (closeness.sum(axis=1) + 1)
-        errors = np.sqrt(((outcomes - wanted) ** 2).sum(axis=1) + caution * signal * variances)
+        errors = np.sqrt(((outcomes - wanted) ** 2).sum(axis=1) + self.caution * signal * variances)
         errors += self.miss_weight * misses * np.linalg.norm(aims - self.body.rest[self._columns], axis=1)
         best = errors.reshape(-1, each).argmin(axis=1) + each * np.arange(len(goals))
-        return self._box.clip(actions[centres[best]] + steps[best] * self._search._span), errors[best]
+        return self._box.clip(actions[centres[best]] + steps[best] * self._box.span)
 
     def _offsets(self, centres: Indices, members: Indices) -> tuple[Array, Array]:
         actions, outcomes, scaled = self._actions.array, self._outcomes.array, self._search.scaled
@@ -91,15 +89,11 @@ class Regression(Nearest):
                 self._actions.array[: centres[-1] + 1], centres, self.members, None
             )
             offsets = self._offsets(centres, members)
-            scored = []
+            own, scored = members == centres[:, None], []
+            own[~own.any(axis=1), 0] = True  # Among identical actions, another may stand for the centre.
             for smoothness in _CHOICES:
-                models = LocalModels.fit(*offsets, smoothness)
-                squares, expected = models.left_out()
-                weights = models.landed * (
-                    np.linalg.norm(offsets[0], axis=2)
-                    <= np.median(np.linalg.norm(offsets[0], axis=2), axis=1, keepdims=True)
-                )
-                error = np.average(np.sqrt(squares), weights=weights + 1e-12)
-                scored.append((error, smoothness, float(np.average(squares / expected, weights=weights + 1e-12))))
+                squares, expected = (array[own] for array in LocalModels.fit(*offsets, smoothness).left_out())
+                # The logarithm keeps a few trials that nothing could predict from deciding.
+                scored.append((np.log(squares + 1e-300).mean(), smoothness, float(np.mean(squares / expected))))
             self._settled = count, *min(scored, key=lambda entry: entry[0])[1:]
         return self._settled[1:]

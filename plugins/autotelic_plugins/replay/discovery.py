@@ -10,6 +10,7 @@ from autotelic import Array
 _REVIEW = 200
 """The standards are reviewed after this many steps. Before the first review nothing is sharp."""
 _RECENT = 4000
+_BROAD = 0.85
 
 
 @define
@@ -36,4 +37,4 @@ class ChangeDetector:
 
     def went_somewhere(self, start: Array, end: Array) -> bool:
         """Whether the senses differ broadly. A state that is like its own start but for one flickering sense is no goal."""
-        return bool(np.abs((end - start) / self._scale).mean() * np.sqrt(len(end)) > self._threshold / 2)
+        return bool(np.abs((end - start) / self._scale).mean() * np.sqrt(len(end)) > self._threshold * _BROAD)

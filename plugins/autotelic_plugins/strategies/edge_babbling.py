@@ -1,88 +1,76 @@
-"""Goal babbling that needs no bounds, and practises by its own best model."""
+"""Goal babbling that needs no bounds."""
 
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Box, GoalSpace, Memory, Strategy, World, parameter
+from autotelic import Array, Box, GoalSpace, Memory, Rng, Strategy, World, parameter
 from autotelic_plugins.goal_spaces.box import Bounded
 from autotelic_plugins.strategies.competence import take_stock
+
+_OFFERS = 6
+"""Goals that are drawn for each one that is pursued."""
+_FAR = 1.5
+"""How far out an edge goal lies, in half extents of what has been reached."""
 
 
 @define
 class EdgeBabbling(Strategy):
-    """Pursue goals within and just beyond what has been reached, each with a variation of the memory's answer."""
+    """Pursue goals in the gaps of what has been reached and beyond its edge, by variations of the memory's answers."""
 
     memory: Memory
     goals: GoalSpace | None = None
+    edge: float = parameter(0.25, "Share of goals that lie far out, to push the edge.", at_least=0, at_most=1)
     margin: float = parameter(
-        0.05, "How far beyond the reached outcomes goals may lie, as a share of their extent.", at_least=0, at_most=1e6
+        0.1, "How far from a known outcome the others may lie, as a share of the extent.", above=0, at_most=1e6
+    )
+    novelty: float = parameter(
+        1.0, "Prefer goals by their distance from known outcomes, to this power.", at_least=0, at_most=10
     )
     spreads: tuple[float, float] = parameter(
-        (0.01, 0.06), "The least and the largest variation, as shares of an action's range.", above=0, at_most=10
+        (0.004, 0.04), "The least and the largest variation, as shares of an action's range.", above=0, at_most=10
     )
-    opening: int = parameter(
-        60, "The first actions are random, and after that a falling share: this / actions so far.", at_least=0
+    opening: int = parameter(40, "The first actions are random, and then a share of this / actions so far.", at_least=0)
+    gentle: float = parameter(
+        0.5, "Share of random actions that are scaled down toward the centre.", at_least=0, at_most=1
     )
     batch: int = parameter(5, "Goals per episode, with one action each.", at_least=1, at_most=10_000)
-    draws: int = parameter(6, "x")
-    edge: float = parameter(0.3, "x")
-    far: float = parameter(1.3, "x")
-    novelty: float = parameter(1.5, "x")
-    pull: float = parameter(0.0, "x")
-    line: float = parameter(0.0, "x")
-    gentle: float = parameter(1.0, "x")
     _reached: Box | None = field(init=False, default=None)
     _spent: int = field(init=False, default=0)
 
     def episode(self, world: World) -> None:
+        rng, box, column = world.rng, world.actions, (self.batch, 1)
         self._spent += self.batch
-        actions = world.actions.sample(self.batch, world.rng)
-        actions = world.actions.centre + (actions - world.actions.centre) * world.rng.uniform(
-            1 - self.gentle, 1, (self.batch, 1)
-        )
+        scales = np.where(rng.random(column) < self.gentle, rng.random(column), 1)
+        actions = box.clip(box.centre + scales * (box.sample(self.batch, rng) - box.centre))
         if self._reached is None:
             self._note(world.act(actions).outcomes)
             return
-        goals = self._goals(self._reached, world)
-        spreads = np.exp(world.rng.uniform(*np.log(sorted(self.spreads)), (self.batch, 1)))
-        aimed = world.rng.random(self.batch) >= self.opening / self._spent
-        if aimed.any():
-            actions[aimed] = self._vary(self.memory.suggest(goals[aimed]), spreads[aimed], world)
+        goals = self._choose(self._reached, rng) if world.goal is None else world.goal.repeat(self.batch, axis=0)
+        spreads = np.exp(rng.uniform(*np.log(sorted(self.spreads)), column))
+        if (aimed := rng.random(self.batch) >= self.opening / self._spent).any():
+            actions[aimed] = box.perturb(self.memory.suggest(goals[aimed]), spreads[aimed], rng)
         self._note(world.act(actions, goals).outcomes)
         if self.goals:
             take_stock(goals, self.goals, self.memory, world)
 
-    def _vary(self, actions: Array, spreads: Array, world: World) -> Array:
-        actions = actions + self.pull * spreads * np.abs(world.rng.standard_normal(spreads.shape)) * (
-            world.actions.centre - actions
-        )
-        if self.line:
-            others = self.memory.nearest(self._reached.sample(len(actions), world.rng), 1).actions[:, 0]
-            actions = actions + self.line * spreads * world.rng.standard_normal(spreads.shape) * (others - actions)
-        return world.actions.perturb(actions, spreads, world.rng)
-
-    def _goals(self, reached: Box, world: World) -> Array:
-        """From the goal space where that is within reach. A box that is far too wide so does no harm."""
-        if world.goal is not None:
-            return world.goal.repeat(self.batch, axis=0)
+    def _choose(self, reached: Box, rng: Rng) -> Array:
+        """From the goal space where that is within reach, so a box that is far too wide does no harm."""
         near = Box(reached.low - self.margin * reached.span, reached.high + self.margin * reached.span)
-        count = self.batch * self.draws
-        if self.goals is None:
-            goals = near.sample(count, world.rng)
-        else:
-            goals = self.goals.sample(count, world.rng)
-            if isinstance(self.goals, Bounded):
-                both = Box(near.clip(self.goals.box.low), near.clip(self.goals.box.high))
-                goals = np.where(near.contains(goals)[:, None], goals, both.sample(count, world.rng))
-            goals = near.clip(goals)
-        gaps = self.memory.nearest(goals, 1).distances[:, 0] / (self.margin * reached.span.mean() or 1)
-        odds = np.where(gaps <= 1, gaps**self.novelty, 1e-6 / np.maximum(gaps, 1) ** 4) + 1e-100
-        goals = goals[world.rng.choice(count, self.batch, replace=False, p=odds / odds.sum())]
-        directions = world.rng.standard_normal(goals.shape)
-        far = reached.centre + self.far * reached.span / 2 * directions / np.linalg.norm(
-            directions, axis=1, keepdims=True
-        )
-        return np.where(world.rng.random((self.batch, 1)) < self.edge, far, goals)
+        directions = rng.standard_normal((self.batch, reached.dimensions))
+        far = reached.centre + _FAR * reached.span / 2 * directions / np.linalg.norm(directions, axis=1, keepdims=True)
+        source: object = self.goals
+        offers = (self.goals or near).sample(_OFFERS * self.batch, rng)
+        if isinstance(source, Bounded):
+            both = Box(near.clip(source.box.low), near.clip(source.box.high))
+            offers, far = (
+                np.where(near.contains(offers)[:, None], offers, both.sample(len(offers), rng)),
+                source.box.clip(far),
+            )
+        offers = near.clip(offers)
+        gaps = self.memory.nearest(offers, 1).distances[:, 0] / (self.margin * reached.span.mean() or 1)
+        odds = np.where(gaps <= 1, np.minimum(gaps, 1) ** self.novelty, 1e-6 * np.maximum(gaps, 1) ** -4) + 1e-100
+        goals = offers[rng.choice(len(offers), self.batch, replace=False, p=odds / odds.sum())]
+        return np.where(rng.random((self.batch, 1)) < self.edge, far, goals)
 
     def _note(self, outcomes: Array) -> None:
         seen = outcomes[~np.isnan(outcomes[:, 0])][:, self.memory.columns]

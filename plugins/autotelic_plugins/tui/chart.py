@@ -84,10 +84,10 @@ class Chart(Widget, can_focus=True):
         """Show each frame in turn, and stay on the last. With none, go back to the scene."""
         if self._timer:
             self._timer.stop()
-        upcoming = iter(frames)
+        upcoming, self.action = iter(frames), None
 
         def advance() -> None:
-            self.action = next(upcoming, None)
+            self.action = next(upcoming, self.action)
             self.refresh()
 
         advance()

@@ -1,0 +1,80 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import autotelic
+from autotelic import AskTell, InputError
+from autotelic_plugins.bodies.planar_arm import PlanarArm
+
+
+def robot(action):
+    return PlanarArm().perform(action[None], [0]).outcomes[0]
+
+
+def test_it_gives_the_run_that_the_simulator_gives(same, few_goals):
+    settings, tests = few_goals | {"run.evaluate_every": 20}, []
+    with AskTell("arm-sagg-riac", "real", budget=40, settings=settings) as loop:
+        for question in loop:
+            tests.append(question.test)
+            loop.tell(robot(question.action))
+            assert len(loop.run.trials()) == tests.count(False)
+    assert tests == ([False] * 20 + [True] * 3) * 2
+    same(loop.run, autotelic.run("arm-sagg-riac", budget=40, settings=settings))
+    with pytest.raises(InputError, match="AskTell"):
+        autotelic.resume("real", budget=50)
+
+
+def test_a_wrong_order_or_shape_is_refused_and_can_be_corrected():
+    with AskTell("arm-random", "real", budget=2, tests=False) as loop:
+        with pytest.raises(InputError, match="No question is open"):
+            loop.tell([0, 0])
+        first = loop.ask()
+        with pytest.raises(InputError, match="before you ask again"):
+            loop.ask()
+        for wrong in ([1, 2, 3], [[1, 2]], "far"):
+            with pytest.raises(InputError, match="2 numbers"):
+                loop.tell(wrong)
+        loop.tell([1, 2])
+        loop.ask()
+        loop.tell(None)
+        assert loop.ask() is None
+    np.testing.assert_array_equal(loop.run.trials().actions[0], first.action)
+    np.testing.assert_array_equal(loop.run.trials().outcomes, [[1, 2], [np.nan, np.nan]])
+
+
+@pytest.mark.parametrize("told", [3, 6])
+def test_after_a_crash_only_the_open_movement_comes_again_and_says_so(told, few_goals):
+    settings = {"evaluation.test_goals": "few.csv", "run.evaluate_every": 5}
+    code = f"""
+import os, autotelic
+loop = autotelic.AskTell("arm-goal-babbling", "real", budget=10, settings={settings})
+for _ in range({told}):
+    loop.tell(loop.ask().action[:2])
+loop.ask()
+os._exit(1)"""
+    subprocess.run([sys.executable, "-c", code], check=False)
+    repeated = []
+    with AskTell("arm-goal-babbling", "real", budget=10, settings=settings) as loop:
+        for question in loop:
+            repeated.append(question.repeated)
+            loop.tell(question.action[:2])
+    assert repeated == [True] + [False] * (15 - told)
+    np.testing.assert_array_equal(loop.run.trials().outcomes, loop.run.trials().actions[:, :2])
+    with pytest.raises(InputError, match="differs"):
+        AskTell("arm-random", "real")
+
+
+def test_a_real_robot_is_never_run_or_searched_unasked(cli, write):
+    write(
+        "r.toml",
+        'extends = "arm-goal-babbling"\n[body]\nuse = "external"\nlow = [0, 0]\nhigh = [1, 1]\nat_rest = [0, 0]',
+    )
+    assert "AskTell" in cli("run", "r.toml").err
+    with pytest.raises(InputError, match="tests=False"):
+        AskTell("r.toml", "real")
+    with AskTell("r.toml", "real", budget=200, tests=False) as loop:
+        for question in loop:
+            loop.tell(question.action)
+    np.testing.assert_allclose(loop.run.suggest([[0.4, 0.6]]), [[0.4, 0.6]], atol=0.15)

@@ -1,0 +1,105 @@
+import shutil
+import sys
+from pathlib import Path
+
+import gymnasium
+import mujoco
+import numpy as np
+import pytest
+
+import autotelic
+from autotelic import InputError
+from autotelic_plugins.bodies.gym import Gym
+from autotelic_plugins.bodies.mjcf import Mjcf
+
+ASSETS = Path(gymnasium.__file__).parent / "envs/mujoco/assets"
+TWO_LINKS = Path(__file__).parents[2] / "docs/examples/two-links.xml"
+LEARNER = '[memory]\nuse = "regression"\n[strategy]\nuse = "edge-babbling"\n[evaluation]\nuse = "reach"\nsearch = 400\n[run]\nbudget = 300\nevaluate_every = 10000\n'
+
+
+def test_an_outcome_matches_a_plain_mujoco_loop():
+    model = mujoco.MjModel.from_xml_path(str(TWO_LINKS))
+    data = mujoco.MjData(model)
+    data.ctrl = [1.25, -2.5]
+    mujoco.mj_step(model, data, 60)
+    mujoco.mj_forward(model, data)
+    for name in ("tip", "hand"):
+        body = Mjcf(model=TWO_LINKS, outcome=name, duration=0.3)
+        np.testing.assert_allclose(
+            body.perform(np.repeat([[0.5, -1]], 4, axis=1), np.arange(1)).outcomes[0], data.site("hand").xpos, atol=1e-9
+        )
+        np.testing.assert_allclose(body.rest, [0.6, 0, 0.05])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"use = 'mujoco'\nmodel = '{ASSETS / 'reacher.xml'}'\noutcome = 'fingertip'\nduration = 0.2",
+        f"use = 'mujoco'\nmodel = '{ASSETS / 'pusher.xml'}'\noutcome = 'tips_arm'\nduration = 0.5",
+        "use = 'gymnasium'\nenv = 'Pendulum-v1'\noutcome = [0, 2]\nsteps = 15",
+        "use = 'gymnasium'\nenv = 'MountainCar-v0'\noutcome = [0]\nsteps = 30",
+    ],
+    ids=["reacher", "pusher", "pendulum", "mountain car"],
+)
+def test_a_new_body_learns_from_a_scenario_alone(write, body):
+    path = write("a.toml", f"{LEARNER}[body]\n{body}")
+    early, late = (autotelic.run(path, budget=budget).evaluations()[-1].metrics["error"] for budget in (5, 300))
+    assert late < early / 2
+
+
+def test_included_files_travel_with_the_run(write, cli):
+    write("robot/parts/arm.xml", TWO_LINKS.read_text())
+    write("robot/scenes/main.xml", '<mujoco><include file="../parts/arm.xml"/></mujoco>')
+    stored = autotelic.run(
+        write("a.toml", f"{LEARNER}[body]\nuse = 'mujoco'\nmodel = 'robot/scenes/main.xml'\noutcome = 'tip'"), budget=10
+    )
+    shutil.rmtree("robot")
+    assert autotelic.resume(stored.folder, budget=20).summary()["inexact_resumes"] == []
+    assert cli("show", stored.folder, "--goal", "0.3,0.3,0.05").status == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (("<mujoco", "<mujoko"), "cannot load"),
+        (('ctrlrange="-2.5 2.5"', ""), "control_range"),
+        (('"tip"', '"tipp"'), 'Did you mean "tipp"'),
+    ],
+)
+def test_a_model_that_will_not_do_is_explained(write, change, message):
+    with pytest.raises(InputError, match=message):
+        Mjcf(model=write("m.xml", TWO_LINKS.read_text().replace(*change)), outcome="tip")
+
+
+class Counter(gymnasium.Env):
+    observation_space, action_space = gymnasium.spaces.Box(0, 100, (1,)), gymnasium.spaces.Box(-1, 1, (1,))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.count = np.zeros(1, np.float32)
+        return self.count.copy(), {}
+
+    def step(self, action):
+        self.count += 1
+        return self.count.copy(), 0, False, False, {}
+
+
+def test_a_truncated_episode_gives_its_last_observation():
+    gymnasium.register("Counter-v0", Counter, max_episode_steps=4)
+    assert Gym(env="Counter-v0", outcome=[0]).perform(np.zeros((2, 4)), np.arange(2)).outcomes.tolist() == [[4], [4]]
+
+
+def test_an_id_cannot_import_a_module(write, monkeypatch, tmp_path):
+    write("trap.py", "open('sprung', 'w')")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(InputError, match="may not name a module"):
+        Gym(env="trap:Pendulum-v1", outcome=[0])
+    assert not Path("sprung").exists()
+
+
+def test_a_missing_extra_is_named_with_its_command(cli, monkeypatch):
+    monkeypatch.delitem(sys.modules, "autotelic_plugins.bodies.gym")
+    for module in ("gymnasium", "distributed"):
+        monkeypatch.setitem(sys.modules, module, None)
+    assert 'pip install ".[gym]"' in cli("check", "arm-random", "--set", "body.use=gymnasium").err
+    assert 'pip install ".[cluster]"' in cli("compare", "arm-random", "--scheduler", "tcp://127.0.0.1:1").err
