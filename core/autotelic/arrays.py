@@ -1,5 +1,6 @@
 """Batches of points, one row each: the box that they lie in, and a table that grows."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,13 +36,13 @@ class Box:
     def dimensions(self) -> int:
         return len(self.low)
 
-    @property
+    @cached_property
     def span(self) -> Array:
-        return self.high - self.low
+        return sealed(self.high - self.low)
 
-    @property
+    @cached_property
     def centre(self) -> Array:
-        return (self.low + self.high) / 2
+        return sealed((self.low + self.high) / 2)
 
     def sample(self, count: int, rng: Rng) -> Array:
         """`count` uniform points, (count, dimensions)."""

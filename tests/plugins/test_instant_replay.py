@@ -95,8 +95,8 @@ def test_gradients_match_finite_differences(relu):
 
 
 def test_routes_lead_along_remembered_passages():
-    routes = Routes(np.arange(6.0)[:, None], np.array([[n, n + 1, 9.0] for n in range(5)]))
-    assert routes.waypoints(np.array([[5.1]]), 2).tolist() == [[2, 3, 4, -1, -1, -1]]
+    routes = Routes(np.arange(6.0)[:, None], np.ones(1), np.array([[n, n + 1, 9.0] for n in range(5)]))
+    assert routes.waypoints(np.array([[5.1]])).tolist() == [[1, 2, 3, 4, -1, -1]]
 
 
 def test_the_poster_system_learns_resumes_reports_and_shows(cli, same):

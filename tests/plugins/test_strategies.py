@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from attrs import define
+from scipy.optimize import minimize, rosen
 
 import autotelic
 from autotelic import Demonstration, Episode, Request, Teacher, Trajectory, Trials
@@ -9,6 +10,7 @@ from autotelic_plugins.bodies.planar_arm import PlanarArm
 from autotelic_plugins.goal_spaces.box import BoxGoals
 from autotelic_plugins.memories.nearest import Nearest
 from autotelic_plugins.strategies.competence import competence
+from autotelic_plugins.strategies.nelder_mead import nelder_mead
 from autotelic_plugins.strategies.sgim_im import option_odds, progress_of
 from autotelic_plugins.teachers.repertoire import Repertoire
 
@@ -110,7 +112,7 @@ def test_the_local_search_closes_in_on_its_goal():
             return Trials(actions, actions[:, :2] + actions[:, 2:4])
 
     settings = OFF | {"body.use": "linear", "bounds.low": [0.3, 0.4], "bounds.high": [0.30001, 0.40001]}
-    settings |= {"strategy.length": 100, "strategy.spread": 0}
+    settings |= {"strategy.batch": 1, "strategy.length": 100, "strategy.spread": 0}
     outcomes = autotelic.run("arm-sagg-riac", budget=300, settings=settings, plugins=[Linear]).trials().outcomes
     assert np.linalg.norm(outcomes - [0.3, 0.4], axis=1).min() < 1e-3
 
@@ -139,3 +141,40 @@ def test_the_teacher_answers_requests_or_declines():
     assert np.linalg.norm(shown.outcome - [0.5, -0.5]) < 0.2
     assert teacher.demonstrate(Request(nothing, goal=np.array([3.0, 3])), rng) is None
     assert teacher.demonstrate(Request(nothing, movement=shown.trajectory), rng) is shown
+
+
+def test_nelder_mead_tries_the_points_that_scipy_tries():
+    simplex, tried = np.random.default_rng(0).normal(size=(4, 3)), []
+
+    def rugged(point):
+        return rosen(point) + 30 * np.sin(40 * point).sum()
+
+    minimize(
+        lambda x: tried.append(x) or rugged(x),
+        simplex[0],
+        method="Nelder-Mead",
+        options={"initial_simplex": simplex, "maxfev": 80},
+    )
+    search = nelder_mead(simplex[3], simplex[:3], [rugged(point) for point in simplex[:3]])
+    point = next(search)
+    for expected in tried[3:]:
+        np.testing.assert_allclose(point, expected)
+        point = search.send(rugged(point))
+
+
+def test_a_cap_on_demonstrations_holds():
+    for scenario in ("fishing-sgim-d", "fishing-sgim-im", "fishing-teachers"):
+        assert autotelic.run(scenario, budget=600, settings=OFF | {"strategy.cap": 3}).summary()["demonstrations"] == 3
+
+
+def test_each_good_teacher_is_asked_about_its_own_side_and_the_useless_one_is_dropped():
+    requests = autotelic.run("fishing-teachers", budget=2500, settings=OFF).requests()
+    late = [(asked.teacher, asked.goal[0] > 0) for asked in requests if asked.time >= 1000]
+    assert late.count(("left", False)) > late.count(("left", True))
+    assert late.count(("right", True)) > late.count(("right", False))
+    assert sum(teacher == "useless" for teacher, _ in late) < 0.2 * len(late)
+
+
+def test_a_requested_demonstration_lies_near_the_goal():
+    requests = autotelic.run("fishing-imitation", budget=300, settings=OFF | {"strategy.request": "goal"}).requests()
+    assert np.median([np.linalg.norm(asked.goal - asked.demonstration.outcome) for asked in requests]) < 0.15

@@ -11,8 +11,10 @@ SAMPLES = 31
 
 def blend(phases: Array, knots: int) -> Array:
     """Normalised Gaussian weights of evenly spaced knots, (..., knots). Their width is 0.6 of the spacing."""
-    weights = np.exp(-0.5 * ((phases[..., None] * (knots - 1) - np.arange(knots)) / 0.6) ** 2)
-    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+    offsets = np.subtract.outer(np.arange(knots), phases * (knots - 1))  # Knots come first, which is quicker to sum.
+    weights = np.exp(offsets * offsets * (-0.5 / 0.6**2))
+    weights /= weights.sum(axis=0)
+    return np.asarray(weights.transpose(*range(1, weights.ndim), 0))
 
 
 def resample(trajectory: Trajectory, phases: Array) -> Array:

@@ -41,7 +41,7 @@ class Revisit(Evaluation):
         """Before the first training there is no skill, and nothing is revisited."""
         if not (skill := self.networks.skill):
             return {f"revisited{start}": 0.0 for start in ("", *_OFFSETS, "_unseen", "_anywhere")}
-        replays, starts, box = skill.replays, self._paths(skill)[:, 0], self.body.actions
+        replays, starts = skill.replays, self._paths(skill)[:, 0]
         tests = {"": (replays, starts, replays[:, 0])}
         for name, offset in _OFFSETS.items():
             moved = self.body.displaced(starts, *offset, rng)
@@ -54,7 +54,7 @@ class Revisit(Evaluation):
                 rates[label + name] = self._rate(driver, states, moments, goals[:, -1], self.steps)
         states, moments = self._anywhere(len(replays), rng)
         for label, driver in {
-            "revisited": skill.navigator(replays[:, -1], box, rng),
+            "revisited": skill.navigator(replays[:, -1], rng),
             "babbling": self._babbler(rng),
         }.items():
             rates[f"{label}_anywhere"] = self._rate(driver, states, moments, replays[:, -1], self.anywhere_steps)
@@ -102,11 +102,9 @@ class Revisit(Evaluation):
         others = np.roll(order, 1)[order.argsort()]
         recorded = iter(replays[:, 1:, self.dimensions :].swapaxes(0, 1))
         still = np.tile(box.centre, (len(goals), 1))
-        drivers = {"revisited": skill.driver(goals, box), "shuffled": skill.driver(goals[others], box)}
+        drivers = {"revisited": skill.driver(goals), "shuffled": skill.driver(goals[others])}
         drivers |= {"babbling": self._babbler(rng), "open_loop": lambda rows, _: next(recorded, still)[rows]}
-        return drivers | {
-            name: skill.driver(goals, box, name) for name in ("no_goal", "raw_senses") if name in skill.highs
-        }
+        return drivers | {name: skill.driver(goals, name) for name in ("no_goal", "raw_senses") if name in skill.highs}
 
     def _babbler(self, rng: Rng) -> Driver:
         odds = iter([1.0])
@@ -156,6 +154,6 @@ class Revisit(Evaluation):
         )
         if known is not None and not skill.routes:
             start, steps = (self._paths(skill)[[known], 0], skill.replays[[known], 0]), self.steps
-        _, log = self._drive(skill.navigator(aim, self.body.actions, rng), *start, aim, steps)
+        _, log = self._drive(skill.navigator(aim, rng), *start, aim, steps)
         states, moments = (np.vstack(column) for column in zip(*log, strict=True))
         return states, moments, None if known is None else self._paths(skill)[known, -1, :2]

@@ -49,7 +49,7 @@ class Nearest(Memory):
         return Neighbours(indices, distances, self._actions.array[indices], self._outcomes.array[indices])
 
     def suggest(self, goals: Array) -> Array:
-        if not len(self._landed):
+        if not len(self._landed) or not len(goals):
             return np.tile(self._box.centre, (len(goals), 1))
         return self._answer(goals)
 

@@ -7,19 +7,18 @@ from attrs import define, field
 
 from autotelic import Array, Indices, parameter
 from autotelic_plugins.memories.local_models import LocalModels, Smoothness
-from autotelic_plugins.memories.nearest import Nearest
-from autotelic_plugins.memories.neighbourhoods import EXACT_UP_TO, POOL, ActionSearch
+from autotelic_plugins.memories.neighbourhoods import POOL, ActionSearch, Neighbourly
 
 _NOISY = 0.01
 _CHOICES = [
     Smoothness(*pair) for pair in [*product((0.4, 0.8), (1e-8, 1e-5, 1e-3)), *product((0.22,), (0.01, 0.03, 0.08))]
 ]
 """Under noise only the short length is offered: with a longer one, a model trusts steps that its trials do not support."""
-_SAMPLE, _BATCH = 128, 16
+_SAMPLE = 128
 
 
 @define
-class Regression(Nearest):
+class Regression(Neighbourly):
     """Fit a small model around each trial that landed near the goal, and step by the one that promises least error."""
 
     candidates: int = parameter(
@@ -27,34 +26,20 @@ class Regression(Nearest):
     )
     members: int = parameter(48, "Trials in a model: the nearest among actions.", at_least=2, at_most=POOL)
     stride: float = parameter(
-        0.1, "The longest step, where each action has a range of 1. 0 for none.", at_least=0, at_most=100
+        0.15, "The longest step, where each action has a range of 1. 0 for none.", at_least=0, at_most=100
     )
     caution: float = parameter(
         1.0, "Weight of a model's uncertainty and noise against its distance.", at_least=0, at_most=1e6
     )
     miss_weight: float = parameter(1.0, "Weight of the odds of a miss.", at_least=0, at_most=1e6)
-    _search: ActionSearch = field(init=False)
     _settled: tuple[int, Smoothness, float] = field(init=False, default=(0, _CHOICES[0], 0.0))
 
-    def __attrs_post_init__(self) -> None:
-        super().__attrs_post_init__()
-        self._search = ActionSearch(self._box)
-
     def _answer(self, goals: Array) -> Array:
-        return np.vstack([self._plan(goals[start : start + _BATCH]) for start in range(0, len(goals), _BATCH)])
-
-    def _plan(self, goals: Array) -> Array:
         smoothness, typical = self._estimate()
         count = self.candidates if smoothness.noise >= _NOISY else -(-self.candidates // 4)
-        actions, exact = self._actions.array, len(self._actions) <= EXACT_UP_TO
-        near = self._landed.array[self._index.query(goals, count if exact else POOL)[1]]
-        each = min(count, near.shape[1])
-        centres = near[:, :each].ravel()
-        if exact:
-            members = self._search.around(actions, centres, self.members, None)
-        else:
-            members = np.vstack([self._search.around(actions, pool[:each], self.members, pool) for pool in near])
-        models = LocalModels.fit(*self._offsets(centres, members), smoothness)
+        _, near, members = self._neighbourhoods(goals, count, self.members)
+        actions, centres, each = self._actions.array, near.ravel(), near.shape[1]
+        models = LocalModels.fit(*self._offsets(centres, np.concatenate(members)), smoothness)
 
         starts, aims = self._search.scaled(actions[centres]), goals.repeat(each, axis=0)
         wanted = aims - self._outcomes.array[centres]
@@ -69,7 +54,7 @@ class Regression(Nearest):
         signal = ((counted * squares / expected).sum(axis=1) + typical) / (counted.sum(axis=1) + 1)
         misses = 1 - (counted.sum(axis=1) + 1) / (closeness.sum(axis=1) + 1)
         errors = np.sqrt(((outcomes - wanted) ** 2).sum(axis=1) + self.caution * signal * variances)
-        errors += self.miss_weight * misses * np.linalg.norm(aims - self.body.rest[self._columns], axis=1)
+        errors += self.miss_weight * misses * np.linalg.norm(aims - self._rest, axis=1)
         best = errors.reshape(-1, each).argmin(axis=1) + each * np.arange(len(goals))
         return self._box.clip(actions[centres[best]] + steps[best] * self._box.span)
 
@@ -89,10 +74,9 @@ class Regression(Nearest):
                 self._actions.array[: centres[-1] + 1], centres, self.members, None
             )
             offsets = self._offsets(centres, members)
-            own, scored = members == centres[:, None], []
-            own[~own.any(axis=1), 0] = True  # Among identical actions, another may stand for the centre.
+            scored = []
             for smoothness in _CHOICES:
-                squares, expected = (array[own] for array in LocalModels.fit(*offsets, smoothness).left_out())
+                squares, expected = (array[:, 0] for array in LocalModels.fit(*offsets, smoothness).left_out())
                 # The logarithm keeps a few trials that nothing could predict from deciding.
                 scored.append((np.log(squares + 1e-300).mean(), smoothness, float(np.mean(squares / expected))))
             self._settled = count, *min(scored, key=lambda entry: entry[0])[1:]

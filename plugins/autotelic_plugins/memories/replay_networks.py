@@ -7,13 +7,12 @@ from typing import Literal
 import numpy as np
 from attrs import define, evolve, field
 
-from autotelic import Array, InputError, Memory, Neighbours, Rng, Stepped, Trials, parameter
+from autotelic import Array, Box, InputError, Memory, Neighbours, Rng, Stepped, Trials, parameter
 from autotelic_plugins.memories.goal_memory import GoalMemory
-from autotelic_plugins.replay.network import Floats, Loss, Network, squared_error, with_motor_error
+from autotelic_plugins.replay.examples import BATCH, Examples
+from autotelic_plugins.replay.network import Floats, Loss, Network, squared_error, standards, with_motor_error
 from autotelic_plugins.replay.routes import Routes
-from autotelic_plugins.replay.skill import MAIN, Skill
-
-_BATCH = 128
+from autotelic_plugins.replay.skill import MAIN, Skill, Style
 
 
 @define
@@ -30,13 +29,14 @@ class ReplayNetworks(Memory):
     relu: bool = parameter(False, "ReLU units in the high-level network, in place of tanh.")
     own_motor: bool = parameter(False, "The low-level network gives back its input motors, not the next ones.")
     motor_weight: float = parameter(0.0, "Weight of an extra loss on the decoded motors.", at_least=0, at_most=1000)
+    gain: float = parameter(1.0, "Scales the decoded motors, which averaging makes too timid.", above=0, at_most=100)
     hindsight: float = parameter(
         0.0, "Share of examples whose goal is any state a few steps ahead.", at_least=0, at_most=1
     )
     landmarks: int = parameter(0, "States in the graph that chains drives. 0 for no graph.", at_least=0, at_most=20_000)
     updates: int = parameter(6000, "The fewest updates of a network in one training.", at_least=1, at_most=10_000_000)
     epochs: float = parameter(
-        30.0, "With hindsight, passes over all steps, if that makes more updates.", at_least=0, at_most=10_000
+        18.0, "With hindsight, passes over all steps, if that makes more updates.", at_least=0, at_most=10_000
     )
     rate: float = parameter(0.005, "Adam's first learning rate.", above=0, at_most=0.1)
     controls: bool = parameter(True, "Also train networks with no goal, and with the goal's raw senses, for the test.")
@@ -61,75 +61,70 @@ class ReplayNetworks(Memory):
 
     def suggest(self, goals: Array) -> Array:
         """The next motors toward each goal, from the latest step."""
-        still = np.tile(self.body.actions.centre, (len(goals), 1))
         if not self.skill:
-            return still
-        drive = self.skill.driver(np.hstack([goals, still]), self.body.actions)
-        return drive(np.arange(len(goals)), np.tile(self._latest, (len(goals), 1)))
+            return np.tile(self.body.actions.centre, (len(goals), 1))
+        return self.skill.motors(np.tile(self._latest, (len(goals), 1)), self.skill.codes(self.skill.at_rest(goals)))
 
     def snapshot(self) -> Mapping[str, Array]:
         return self.skill.arrays() if self.skill else {}
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
-        self.skill = Skill.from_arrays(arrays, self.relu) if arrays else None
+        self.skill = Skill.from_arrays(arrays, self._style) if arrays else None
 
     def train(self, rng: Rng) -> None:
         """Steps 2 to 4 of the poster's training, afresh, on the goals found so far."""
         if not self.memory.found:
             return
-        replays, steps = np.array([goal.replay for goal in self.memory.found]), self.memory.steps
-        babbled = self.memory.experience() if self.hindsight else replays[0, :0]
-        moments = np.vstack([*replays, babbled[~np.isnan(babbled[:, 0])]]).astype(np.float32)
-        in_replays = len(replays) * (steps + 1)
+        replays = np.array([goal.replay for goal in self.memory.found])
+        examples = Examples.gather(replays, self.memory.experience(), self.hindsight)
+        low, loss = self._train_low(examples, rng)
+        skill = Skill(self._style, low, replays, np.array([goal.trial for goal in self.memory.found], dtype=float))
+        skill.losses["low"] = loss
+        if self.code == "arbitrary":
+            learned = skill.codes(replays[:, -1])
+            skill = evolve(skill, arbitrary=Box(learned.min(axis=0), learned.max(axis=0)).sample(len(learned), rng))
+        for name in [MAIN, *(["no_goal", "raw_senses"] if self.controls else [])]:
+            skill.highs[name], skill.losses[name] = self._train_high(name, skill, examples, rng)
+        if self.landmarks:
+            routes = Routes.survey(skill.senses(examples.babbled), self.landmarks, examples.steps // 2 + 1, rng)
+            skill = evolve(skill, routes=routes)
+        self.skill = skill
 
-        def examples() -> tuple[Floats, Floats]:
-            """The rows of a batch of moments, and of their goals."""
-            late = round(_BATCH * self.hindsight)
-            firsts = rng.integers(len(replays), size=_BATCH - late) * (steps + 1)
-            anywhere = rng.integers(in_replays, max(len(moments) - steps, in_replays + 1), size=late)
-            rows = np.append(firsts + rng.integers(steps, size=len(firsts)), anywhere)
-            return rows, np.append(firsts + steps, anywhere + rng.integers(1, steps + 1, size=late))
+    @property
+    def _style(self) -> Style:
+        return Style(self.body.actions, self.relu, self.hindsight > 0, self.gain)
 
-        def low_batch() -> tuple[Floats, Loss]:
-            rows, _ = examples()
+    def _train_low(self, examples: Examples, rng: Rng) -> tuple[Network, Array]:
+        mean, deviation = standards(examples.moments)
+        moments, motors = (examples.moments - mean) / deviation, self.body.actions.dimensions
+
+        def batch() -> tuple[Floats, Loss]:
+            rows, _ = examples.draw(rng)
             targets = moments[rows + 1]
             if self.own_motor:
                 targets[:, -motors:] = moments[rows, -motors:]
             return moments[rows], squared_error(targets)
 
-        motors, width = self.body.actions.dimensions, moments.shape[1]
-        low = Network.fresh([width, self.low_units, width], False, rng)
-        losses = {"low": low.train(low_batch, self.updates, self.rate)}
-        skill = Skill(
-            low, {}, replays, np.array([goal.trial for goal in self.memory.found], dtype=float), None, None, losses
-        )
-        if self.code == "arbitrary":
-            learned = skill.abstraction(replays[:, -1])
-            skill = evolve(skill, arbitrary=rng.uniform(learned.min(axis=0), learned.max(axis=0), learned.shape))
+        network = Network.fresh([len(mean), self.low_units, len(mean)], False, rng)
+        loss = network.train(batch, self.updates, self.rate)
+        network.absorb(mean, deviation)
+        return network, loss
 
-        # A second copy of each moment has no motors, as a landmark has none. Half of the hindsight examples use it.
-        both = np.vstack([moments, moments * (np.arange(width) < width - motors)]) if self.hindsight else moments
-        abstractions = skill.abstraction(both)
-        shift = len(moments) * (np.arange(_BATCH) >= _BATCH - round(_BATCH * self.hindsight) // 2)
-        updates = max(self.updates, math.ceil(self.epochs * len(babbled) / _BATCH))
-        highs = {}
-        for name in [MAIN, *(["no_goal", "raw_senses"] if self.controls else [])]:
-            codes = (
-                skill.codes(both, name, motors)
-                if name != MAIN or self.code == "learned"
-                else np.repeat(skill.codes(replays[:, -1], name, motors), steps + 1, axis=0)
-            )
+    def _train_high(self, name: str, skill: Skill, examples: Examples, rng: Rng) -> tuple[Network, Array]:
+        moments, motors = examples.moments, self.body.actions.dimensions
+        inputs, targets = skill.abstraction(moments), skill.low.layers(moments)[1]
+        if name == MAIN and skill.arbitrary is not None:
+            codes = skill.arbitrary.repeat(examples.steps + 1, axis=0)
+        else:
+            codes = skill.codes(moments, name)
 
-            def high_batch(codes: Array = codes) -> tuple[Floats, Loss]:
-                rows, goals = examples()
-                loss = squared_error(abstractions[rows + 1])
-                if self.motor_weight:
-                    loss = with_motor_error(loss, low, moments[rows + 1, -motors:], self.motor_weight)
-                return np.hstack([codes[goals + shift], abstractions[rows + shift]]), loss
+        def batch() -> tuple[Floats, Loss]:
+            rows, goals = examples.draw(rng)
+            loss = squared_error(targets[rows + 1])
+            if self.motor_weight:
+                loss = with_motor_error(loss, skill.low, moments[rows + 1, -motors:], self.motor_weight)
+            return np.hstack([codes[goals], inputs[rows]]), loss
 
-            highs[name] = Network.fresh(
-                [codes.shape[1] + self.low_units, *self.high_units, self.low_units], self.relu, rng
-            )
-            losses[name] = highs[name].train(high_batch, updates, self.rate)
-        routes = Routes.survey(moments[in_replays:, :-motors], self.landmarks, rng) if self.landmarks else None
-        self.skill = evolve(skill, highs=highs, routes=routes)
+        network = Network.fresh([codes.shape[1] + self.low_units, *self.high_units, self.low_units], self.relu, rng)
+        updates = max(self.updates, math.ceil(self.epochs * len(examples.babbled) / BATCH))
+        return network, network.train(batch, updates, self.rate)

@@ -41,6 +41,13 @@ class Network:
         """The outputs, with `hidden` put on the last hidden layer."""
         return np.asarray(hidden @ self.weights[-2] + self.weights[-1])
 
+    def absorb(self, mean: Floats, deviation: Floats) -> None:
+        """Having learned from standardised inputs and outputs, take and give them as they are from now on."""
+        weights = self.weights
+        weights[0] = weights[0] / deviation[:, None]
+        weights[1] = weights[1] - mean @ weights[0]
+        weights[-2], weights[-1] = weights[-2] * deviation, weights[-1] * deviation + mean
+
     def gradients(self, inputs: Floats, loss: Loss) -> tuple[float, list[Floats]]:
         *activities, outputs = self.layers(inputs)
         value, error = loss(outputs)
@@ -67,6 +74,12 @@ class Network:
             values.append(value)
         stretches = np.array_split(np.array(values), min(50, updates))
         return np.column_stack([np.cumsum([len(part) for part in stretches]), [part.mean() for part in stretches]])
+
+
+def standards(rows: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean and deviation, with 1 for a column that never changes."""
+    deviation = rows.std(axis=0)
+    return rows.mean(axis=0), np.where(deviation > 1e-6, deviation, 1)
 
 
 def squared_error(targets: Floats) -> Loss:

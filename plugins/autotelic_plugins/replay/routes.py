@@ -5,49 +5,56 @@ import numpy as np
 from attrs import frozen
 
 from autotelic import Array, Indices, Rng
+from autotelic_plugins.replay.network import Floats, standards
 
 
-def nearest_rows(points: Array, landmarks: Array) -> Indices:
+def _nearest_rows(points: Floats, landmarks: Floats) -> Indices:
     halves = (landmarks**2).sum(axis=1) / 2
-    return np.concatenate(
-        [(halves - part @ landmarks.T).argmin(axis=1) for part in np.array_split(points, len(points) // 2000 + 1)]
-    )
+    parts = np.array_split(points, len(points) // 500 + 1)
+    return np.concatenate([(halves - part @ landmarks.T).argmin(axis=1) for part in parts])
 
 
 @frozen(eq=False)
 class Routes:
-    """Landmarks, and how often the rover went straight from the surroundings of one to those of another."""
+    """Landmarks, and how often the rover went from the surroundings of one to those of another within a short drive."""
 
     landmarks: Array
+    scale: Array
+    """Senses are compared in units of their deviation."""
     passages: Array
     """Rows of (from, to, count)."""
 
     @classmethod
-    def survey(cls, senses: Array, count: int, rng: Rng) -> "Routes":
-        """Each new landmark is the remembered state least like all earlier ones, which spreads them evenly."""
-        pool = rng.choice(senses, min(len(senses), 10 * count), replace=False).astype(np.float32)
-        norms, gaps, chosen = (pool**2).sum(axis=1), np.full(len(pool), np.inf), []
+    def survey(cls, senses: Floats, count: int, steps: int, rng: Rng) -> "Routes":
+        """Each new landmark is the remembered state least like all earlier ones, which spreads them evenly.
+
+        A passage spans several `steps`. With one, routes would slip sideways through the slack around each landmark.
+        """
+        scale = standards(senses)[1]
+        pool = rng.choice(senses, min(len(senses), 10 * count), replace=False) / scale
+        norms, gaps, chosen = (pool**2).sum(axis=1), np.full(len(pool), np.inf, pool.dtype), []
         for _ in range(min(count, len(pool) // 10 + 1)):
             chosen.append(int(gaps.argmax()))
-            gaps = np.minimum(gaps, norms + norms[chosen[-1]] - 2 * pool @ pool[chosen[-1]])
-        visited = nearest_rows(senses.astype(np.float32), pool[chosen])
-        moves = np.column_stack([visited[:-1], visited[1:]])[visited[:-1] != visited[1:]]
-        pairs, counts = np.unique(moves, axis=0, return_counts=True)
-        return cls(pool[chosen].astype(float), np.column_stack([pairs, counts]).astype(float))
+            gaps = np.minimum(gaps, norms + norms[chosen[-1]] - 2 * (pool @ pool[chosen[-1]]))
+        visited = _nearest_rows(senses / scale, pool[chosen])
+        moves = np.column_stack([visited[:-steps], visited[steps:]])
+        pairs, counts = np.unique(moves[moves[:, 0] != moves[:, 1]], axis=0, return_counts=True)
+        return cls(
+            (pool[chosen] * scale).astype(float), scale.astype(float), np.column_stack([pairs, counts]).astype(float)
+        )
 
-    def waypoints(self, goals: Array, ahead: int) -> Indices:
-        """For each goal and landmark, the landmark `ahead` passages along the best route; -1 to head for the goal."""
+    def locate(self, senses: Array) -> Indices:
+        return _nearest_rows(senses / self.scale, self.landmarks / self.scale)
+
+    def waypoints(self, goals: Array) -> Indices:
+        """For each goal and landmark, the next landmark on the best route; -1 to head for the goal itself."""
         backward: nx.DiGraph[int] = nx.DiGraph()
         backward.add_nodes_from(range(len(self.landmarks)))
         # A rare passage may join two places that merely look alike, so it counts as longer.
-        backward.add_weighted_edges_from((int(b), int(a), 1 + 4 / count) for a, b, count in self.passages.tolist())
-        table = np.empty((len(goals), len(self.landmarks)), dtype=np.int64)
-        for row, end in enumerate(nearest_rows(goals, self.landmarks).tolist()):
-            following = np.full(len(self.landmarks) + 1, -1)
+        backward.add_weighted_edges_from((int(b), int(a), 1 + 1 / count) for a, b, count in self.passages.tolist())
+        table = np.full((len(goals), len(self.landmarks)), -1)
+        for row, end in enumerate(self.locate(goals).tolist()):
             for landmark, nearer in nx.dijkstra_predecessor_and_distance(backward, end)[0].items():
-                following[landmark] = nearer[0] if nearer and nearer[0] != end else -1
-            reached = np.arange(len(self.landmarks))
-            for _ in range(ahead):
-                reached = following[reached]
-            table[row] = reached
+                if nearer and nearer[0] != end:
+                    table[row, landmark] = nearer[0]
         return table
