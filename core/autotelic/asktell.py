@@ -153,12 +153,14 @@ class AskTell:
     def _wire(self, plan: Plan) -> Wiring:
         """The scenario's own body still gives the bounds and fits the trajectories. Only its trials are the caller's."""
 
+        tester: Any = plan.parts["evaluation"].component
+
         def perform(_: object, actions: Array, seeds: Indices) -> Trials:
             return Trials(actions, np.array([self._outcome(*row) for row in zip(actions, seeds.tolist(), strict=True)]))
 
         def evaluate(evaluation: Any, rng: Rng) -> Any:
             self._testing = True
-            metrics = super(type(evaluation), evaluation).evaluate(rng)
+            metrics = tester.evaluate(evaluation, rng)
             self._testing = False
             return metrics
 

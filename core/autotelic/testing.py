@@ -237,7 +237,7 @@ def _check_body(name: str, body: Any) -> None:
     if not isinstance(body, Stepped):
         actions, seeds = box.sample(4, rng), draw_seeds(4, rng)
         together: Any = body.perform(actions, seeds).outcomes.copy()
-        alone = np.vstack([body.perform(actions[[row]], seeds[[row]]).outcomes.copy() for row in (3, 2, 1, 0)])  # type: ignore[attr-defined]
+        alone = np.vstack([body.perform(actions[[row]], seeds[[row]]).outcomes.copy() for row in (3, 2, 1, 0)])
         _require(
             np.allclose(together, alone[::-1], 1e-9, 1e-12, equal_nan=True),
             name,

@@ -71,7 +71,7 @@ class Rover(Body):
 
     @property
     def rest(self) -> Array:
-        return self.sense(self.first_state[None])[0]
+        return self.sense(self.first_state[None]).ravel()
 
     def place(self, state: Array) -> None:
         self._state = state.copy()

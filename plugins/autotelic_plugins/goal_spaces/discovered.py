@@ -30,7 +30,7 @@ class Discovered(GoalSpace):
 
     @property
     def dimensions(self) -> int:
-        return self._centres().shape[1]
+        return len(self._centres()[0])
 
     @property
     def box(self) -> Box:

@@ -37,7 +37,7 @@ def explored(conditions: Sequence[Condition]) -> Iterator[Plate]:
         return
     histograms = []
     for condition, plane in views:
-        edges = [np.linspace(*limits, _BINS + 1) for limits in extent(np.vstack(corners[plane]))]
+        edges = [np.linspace(low, high, _BINS + 1) for low, high in extent(np.vstack(corners[plane]))]
         histograms.append(
             (edges, np.mean([np.histogramdd(_practice(run)[:, plane], edges)[0] for run in condition.runs], axis=0))
         )
@@ -158,7 +158,13 @@ def requests(conditions: Sequence[Condition]) -> Iterator[Plate]:
         for number, teacher in enumerate(teachers):
             places = np.array([row[3:] for row in points[condition.name] if row[0] == teacher]).reshape(-1, 2)
             drawn[f"[{teacher}]"] = axes.scatter(
-                *places.T, s=9, color=COLOURS[number % 10], marker=MARKERS[number % 10], alpha=0.7, linewidths=0
+                places[:, 0],
+                places[:, 1],
+                s=9,
+                color=COLOURS[number % 10],
+                marker=MARKERS[number % 10],
+                alpha=0.7,
+                linewidths=0,
             )
         axes.set_title(condition.label)
         label_plane(axes, range(len(condition.facts["rest"])))

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 
@@ -23,7 +24,7 @@ th, td { text-align: left; padding: .2rem .9rem .2rem 0; border-bottom: 1px soli
 """
 _DPI = 200
 # Labels are users' text, so dollar signs must not start a formula. Journals ask for TrueType fonts in PDFs.
-_SETTINGS = {
+_SETTINGS: Any = {
     "text.parse_math": False,
     "pdf.fonttype": 42,
     "font.size": 9,

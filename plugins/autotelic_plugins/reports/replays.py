@@ -1,6 +1,7 @@
 """The figures of instant replay."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.patches import Rectangle
@@ -33,7 +34,7 @@ def rates(conditions: Sequence[Condition]) -> Iterator[Plate]:
                 [[final.get(driver + start, np.nan) for start in _STARTS] for final in finals[condition.name]]
             )
             means, spreads = values.mean(axis=0), values.std(axis=0, ddof=min(1, len(values) - 1))
-            look = (
+            look: dict[str, Any] = (
                 {"color": str(0.95 - 0.14 * number), "hatch": ["//", "", "..", "", "xx"][number - 1]}
                 if number
                 else {"color": condition.colour}
@@ -70,7 +71,9 @@ def rooms(conditions: Sequence[Condition]) -> Iterator[Plate]:
             axes.add_patch(Rectangle((x - width / 2, y - depth / 2), width, depth, color="#888888"))
         axes.plot(paths[..., 0].T, paths[..., 1].T, color=condition.colour, linewidth=0.6, alpha=0.6)
         axes.scatter(paths[:, -1, 0], paths[:, -1, 1], s=10, color="black", zorder=3)
-        axes.scatter(*room["light"], s=200, marker="*", color="#F0E442", edgecolors="black", zorder=4)
+        axes.scatter(
+            room["light"][0], room["light"][1], s=200, marker="*", color="#F0E442", edgecolors="black", zorder=4
+        )
         width, depth = room["room"] / 2
         axes.set(
             title=condition.label,

@@ -21,7 +21,7 @@ def wiring(conditions: Sequence[Condition]) -> Iterator[Plate]:
     shown = list(distinct.values())[:12]
     figure, grid = panels(len(shown), width=4.8, height=3.4, most=2)
     for axes, (condition, uses) in zip(grid, shown, strict=True):
-        graph = nx.DiGraph(list(map(tuple, condition.facts["wiring"])))
+        graph: nx.DiGraph[str] = nx.DiGraph(list(map(tuple, condition.facts["wiring"])))
         graph.add_nodes_from(uses)
         layers = list(nx.topological_generations(graph))
         places = {

@@ -46,7 +46,7 @@ class EdgeBabbling(Strategy):
             self._note(world.act(actions).outcomes)
             return
         goals = self._choose(self._reached, rng) if world.goal is None else world.goal.repeat(self.batch, axis=0)
-        spreads = np.exp(rng.uniform(*np.log(sorted(self.spreads)), column))
+        spreads = np.exp(rng.uniform(np.log(min(self.spreads)), np.log(max(self.spreads)), column))
         if (aimed := rng.random(self.batch) >= self.opening / self._spent).any():
             actions[aimed] = box.perturb(self.memory.suggest(goals[aimed]), spreads[aimed], rng)
         self._note(world.act(actions, goals).outcomes)

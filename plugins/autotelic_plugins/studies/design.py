@@ -58,7 +58,8 @@ class Design:
             raise InputError("run.seed: a study takes its seeds from --seeds.")
         if both := sorted({*self.settings} & {*self.sweeps}):
             raise InputError(f"{both[0]} is both set and varied. Keep one.")
-        plans, used, complaints = {}, set(), {}
+        plans, used = {}, set()
+        complaints: dict[str, str] = {}
         for (name, scenario), values in product(self.scenarios.items(), product(*self.sweeps.values())):
             swept = dict(zip(self.sweeps, values, strict=True))
             plan, idle = self._plan(scenario, {**self.settings, **swept}, registry)
@@ -161,7 +162,7 @@ def _named(loaded: Sequence[tuple[str, Scenario]]) -> dict[str, Scenario]:
 
 def _flat(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads `body.noise = 1` as nested tables, and `"body.noise" = 1` as one key. Both mean the same."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
     return flat

@@ -74,7 +74,7 @@ class Chart(Widget, can_focus=True):
 
     @property
     def point(self) -> Array:
-        return self.scene.bounds.low + self.cursor * self.scene.bounds.span
+        return np.asarray(self.scene.bounds.low + self.cursor * self.scene.bounds.span)
 
     def show(self, scene: Scene) -> None:
         self.scene = scene

@@ -119,7 +119,9 @@ class Compose(Vertical):
     async def action_swap(self) -> None:
         if self.draft and self.table != "run":
             component = self.draft.component(self.table)
-            if use := await self._choose(f"Use which plugin for [{self.table}]?", component and kind_of(component)):
+            if use := await self._choose(
+                f"Use which plugin for [{self.table}]?", kind_of(component) if component else None
+            ):
                 self.draft.swap(self.table, use)
                 self.open(self.draft, self.table)
 
@@ -148,7 +150,8 @@ class Compose(Vertical):
             path = Path(name if name.endswith(".toml") else f"{name}.toml").expanduser()
             if draft.rests_on(path):
                 raise InputError(f"This scenario extends {path}, so it needs another name.")
-            if not path.exists() or await self.app.push_screen_wait(
+            overwrite = 1
+            if not path.exists() or overwrite == await self.app.push_screen_wait(
                 Choice(f"{path} exists.", ["Keep it", "Overwrite it"])
             ):
                 await aside(lambda: draft.save(path))

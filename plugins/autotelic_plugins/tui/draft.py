@@ -38,7 +38,7 @@ class Draft:
 
     def scenario(self) -> Scenario:
         """Every table counts as inherited, so one that a swap leaves unused is dropped."""
-        touched = {name: {} for name in self.base.tables} | self.changes
+        touched: dict[str, dict[str, Any]] = {name: {} for name in self.base.tables} | self.changes
         return self.base.overlaid(touched, Origin("the form", Path.cwd(), inherited=True))
 
     def tables(self) -> dict[str, str]:

@@ -54,7 +54,7 @@ def _row(folder: Path) -> list[str]:
 
 def curves_of(folders: list[Path]) -> tuple[str, dict[str, Array]]:
     """The first metric of each run, and its mean for each condition of a study."""
-    groups = {}
+    groups: dict[str, list[Run]] = {}
     for folder in folders:
         groups |= Study(folder).runs() if Study.is_in(folder) else {folder.name: [Run(folder)]}
     metric = next(

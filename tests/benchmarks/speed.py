@@ -1,0 +1,210 @@
+"""Measures every ratio of docs/performance.md side by side, on an otherwise idle machine.
+
+Run as `python tests/benchmarks/speed.py [--explauto PYTHON] [PART...]`. The peers need `pip install ribs`.
+"""
+
+import argparse
+import asyncio
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import mujoco.rollout
+import numpy as np
+
+import autotelic
+from autotelic_plugins.bodies.fishing import Fishing
+from autotelic_plugins.reports.page import write_report
+from autotelic_plugins.studies import compare
+
+OFF = {"run.evaluate_every": 0}
+BATCHED = OFF | {"strategy.batch": 100}
+
+
+def timed(work, repeats=1):
+    """The shortest time, which is the least disturbed."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def say(measure, ours, theirs, unit="s"):
+    print(
+        f"{measure}: {ours:.4g} against {theirs:.4g} {unit}; ratio {ours / theirs:.2f}, inverse {theirs / ours:.2f}",
+        flush=True,
+    )
+
+
+def python(*words):
+    return subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True, text=True).stdout
+
+
+def per_action(scenario, budget, settings=OFF, repeats=1):
+    """Microseconds, with storage and without start-up."""
+    runs = [autotelic.run(scenario, budget=budget, settings=settings, threads=1) for _ in range(repeats)]
+    return 1e6 * min(run.summary()["seconds"] for run in runs) / budget
+
+
+def casts():
+    body, actions, seeds = Fishing(), np.random.default_rng(0).uniform(-1, 1, (1000, 25)), np.arange(1000)
+    simulator = body._simulator
+    controls = body._controls(actions)(seeds, (np.arange(500) + 0.5) * simulator.model.opt.timestep)
+    bare = timed(
+        lambda: mujoco.rollout.rollout(simulator.model, mujoco.MjData(simulator.model), simulator.start, controls), 2
+    )
+
+    def batches():
+        for rows in np.split(seeds, 5):
+            body.perform(actions[rows], rows)
+
+    one = timed(batches, 3)
+    body.use_threads(2)
+    say("1,000 casts against a bare rollout", one, bare)
+    say("two threads against one", timed(batches, 3), one)
+
+
+def fishing():
+    inside, original = [], mujoco.rollout.Rollout.rollout
+    autotelic.run("fishing-sgim-im", budget=100, settings=OFF)  # Imports are start-up.
+    mujoco.rollout.Rollout.rollout = lambda *a, **k: inside.append(timed(lambda: original(*a, **k)))
+    stored = autotelic.run("fishing-sgim-im", threads=1)
+    mujoco.rollout.Rollout.rollout = original
+    live = stored.summary()["seconds"]
+    say("time in MuJoCo against the run, one thread", sum(inside), live)
+    stored = autotelic.run("fishing-sgim-im", budget=4999)
+    live = stored.summary()["seconds"]
+    say("resume against the live run, two threads", timed(lambda: autotelic.resume(stored.folder, budget=5000)), live)
+    code = "import autotelic, resource; autotelic.run('fishing-sgim-im'); print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    peak = []
+    print(
+        f"the main job: {timed(lambda: peak.append(int(python('-c', code)))):.1f} s, {peak[0] / 1024:.0f} MB;", end=" "
+    )
+    print(f"its store: {(stored.folder / 'run.sqlite').stat().st_size / 1e6:.1f} MB")
+
+
+def peers():
+    from peers import cma_me_seconds, explauto
+
+    say(
+        "goal babbling in batches against pyribs",
+        per_action("arm-goal-babbling", 20_000, BATCHED, 3),
+        1e6 * cma_me_seconds(20_000),
+        "µs",
+    )
+    if options.explauto:
+        for budget, mark in zip(
+            (5000, 50_000), explauto(options.explauto, 7, "tree", "nearest_neighbor", 0, (5000, 50_000)), strict=True
+        ):
+            say(
+                f"arm-sagg-riac against explauto's tree at {budget:,}",
+                per_action("arm-sagg-riac", budget),
+                1e6 * mark["seconds"],
+                "µs",
+            )
+        [mark] = explauto(options.explauto, 7, "random", "LWLR-BFGS", 0, (1000,))
+        say("arm-best against LWLR-BFGS at 1,000", per_action("arm-best", 1000, repeats=2), 1e6 * mark["seconds"], "µs")
+
+
+def scale():
+    """The cost of 2,000 more actions of goal babbling, once the memory holds so many trials."""
+    for memory in ("nearest", "locality", "regression"):
+        costs = []
+        for size in (500_000, 5000):
+            marks, settings = {}, {"memory.use": memory, "strategy.use": "late-babbling", "strategy.after": size - 2000}
+            stored = autotelic.run(
+                "arm-goal-babbling",
+                budget=size,
+                settings=OFF | settings,
+                plugins=[Path(__file__).with_name("late_babbling.py")],
+                observer=lambda status, marks=marks: marks.setdefault(status.actions, time.perf_counter()),
+            )
+            costs.append(1e6 * (marks[size] - marks[size - 1900]) / 1900)
+        say(f"{memory} at 500,000 against 5,000", *costs, "µs")
+    say(
+        "a whole run of nearest, 500,000 against 5,000",
+        *(per_action("arm-goal-babbling", size) for size in (500_000, 5000)),
+        "µs",
+    )
+    peak = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    code = f"import autotelic\nfor n in (100, 500_000):\n autotelic.run('arm-goal-babbling', budget=n, settings={BATCHED}, out=f'n{{n}}'); {peak}"
+    before, after = map(int, python("-c", code).split())
+    say("peak memory against the raw trials", (after - before) / 1000, 500_000 * 9 * 8 / 1e6, "MB")
+    large, small = autotelic.Run("n500000"), autotelic.run("arm-goal-babbling", budget=50_000, settings=BATCHED)
+    goals = stored.trials().outcomes[:300]
+    for name, work in {
+        "export": lambda run: run.export("a.csv"),
+        "report": lambda run: write_report(run.folder),
+        "reach": lambda run: run.reach(goals),
+    }.items():
+        say(
+            f"{name} at 500,000 against 50,000",
+            *(timed(lambda run=run, work=work: work(run)) for run in (large, small)),
+        )
+
+
+def commands():
+    say(
+        "--help against importing NumPy",
+        timed(lambda: python("-m", "autotelic", "--help"), 7),
+        timed(lambda: python("-c", "import numpy"), 7),
+    )
+    two, one = (
+        timed(lambda jobs=jobs: compare("fishing-sgim-im", seeds="0-3", jobs=jobs, out=f"jobs{jobs}"))
+        for jobs in (2, 1)
+    )
+    say("a study with two jobs against one", two, one)
+
+
+def tui():
+    from autotelic_plugins.tui.app import Autotelic
+    from autotelic_plugins.tui.chart import Chart
+    from autotelic_plugins.tui.messages import Follow
+
+    async def drive():
+        async with Autotelic().run_test(size=(160, 50)) as pilot:
+            app = pilot.app
+            await pilot.pause(2)
+            await pilot.press("r")
+            started = time.perf_counter()
+            while not app.queue.current:
+                await asyncio.sleep(0.01)
+            while app.queue.current:
+                await asyncio.sleep(0.02)
+            seconds, waits = time.perf_counter() - started, []
+            app.post_message(Follow(large.folder))
+            chart = app.query_one(Chart)
+            for key in ["left", "right"] * 30:
+                drawn, started = asyncio.Event(), time.perf_counter()
+                app.simulate_key(key)
+                chart.call_after_refresh(drawn.set)
+                await drawn.wait()
+                waits.append(time.perf_counter() - started)
+                await asyncio.sleep(0.05)
+        return seconds, waits
+
+    large = autotelic.run("arm-goal-babbling", budget=500_000, settings=BATCHED)
+    seconds, waits = asyncio.run(drive())
+    say(
+        "a run from the terminal UI against the command",
+        seconds,
+        timed(lambda: python("-m", "autotelic", "run", "fishing-sgim-im")),
+    )
+    print(f"a key at 500,000 trials: median {1000 * np.median(waits):.0f} ms, longest {1000 * max(waits):.0f} ms")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (casts, fishing, peers, scale, commands, tui)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--explauto", help="a Python 3.7 that has explauto")
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in options.parts or parts:
+            parts[name]()
