@@ -151,7 +151,7 @@ class AskTell:
         return answer
 
     def _wire(self, plan: Plan) -> Wiring:
-        """The scenario's own body still gives the bounds and fits the trajectories. Only its trials are the caller's."""
+        """The scenario's own body still gives the bounds and fits trajectories. Only its trials are the caller's."""
 
         tester: Any = plan.parts["evaluation"].component
 
@@ -175,6 +175,7 @@ class AskTell:
                 )
             if getattr(wiring.components["evaluation"], "surveys", False):
                 raise InputError(
-                    "Making test goals would cost the robot thousands of trials. Set evaluation.test_goals, or pass tests=False."
+                    "Making test goals would cost the robot thousands of trials. "
+                    "Set evaluation.test_goals, or pass tests=False."
                 )
         return evolve(wiring, plan=plan)

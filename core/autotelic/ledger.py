@@ -177,7 +177,8 @@ class Ledger:
         outcomes = np.array(trials.outcomes, dtype=float)
         if outcomes.shape != (len(actions), self._width):
             raise ContractError(
-                f"[body] gave outcomes of shape {outcomes.shape}, not {len(actions), self._width}: one row per action, as wide as `rest`."
+                f"[body] gave outcomes of shape {outcomes.shape}, not {len(actions), self._width}: "
+                "one row per action, as wide as `rest`."
             )
         if not np.isfinite(outcomes).all():
             outcomes[~np.isfinite(outcomes).all(axis=1)] = np.nan

@@ -42,7 +42,7 @@ RULES = {
     "changed": "Copy an array that you were given before you change it.",
     "aliased": "Return a new array, such as a .copy(), and not one that you keep.",
     "sealed": "Change nothing while answering, since tests ask too.",
-    "resume": "Let no answer of a body or teacher depend on earlier calls, or on its batch: resuming skips and splits them.",
+    "resume": "Let no answer of a body or teacher depend on earlier calls or on its batch: resuming changes both.",
 }
 
 

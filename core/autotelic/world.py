@@ -58,7 +58,7 @@ class World:
     def watch(
         self, teacher: Teacher, goal: Array | None = None, movement: Trajectory | None = None
     ) -> Demonstration | None:
-        """Ask for a demonstration: any, one that reaches `goal`, or one like `movement`. None if the teacher declines."""
+        """Ask for a demonstration: any, one that reaches `goal`, or one like `movement`. None if it is declined."""
         if id(teacher) not in self._tables:
             raise ContractError(
                 f"[{self._open[-1].table}] must take its teacher from a field, like `teacher: Teacher`."

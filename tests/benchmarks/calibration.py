@@ -33,7 +33,8 @@ if __name__ == "__main__":
     repeats = repeats[np.isfinite(repeats[..., 0]).sum(axis=1) >= 5]
     spreads = np.sqrt(np.nanvar(repeats, axis=1, ddof=1).sum(axis=1))
     print(
-        f"repeat spread: mean {spreads.mean():.3f}; 5th, 50th, 95th percentile {np.percentile(spreads, [5, 50, 95]).round(3)}"
+        f"repeat spread: mean {spreads.mean():.3f}; "
+        f"5th, 50th, 95th percentile {np.percentile(spreads, [5, 50, 95]).round(3)}"
     )
 
     fast = cast(actions[:300], noise=0)
@@ -41,7 +42,8 @@ if __name__ == "__main__":
     started = time.perf_counter()
     chain = cast(actions[:300], noise=0, line_segments=30)
     print(
-        f"30 segments: {chain.diverged.sum()} of 300 diverge; {(time.perf_counter() - started) / 0.3:.0f} ms a cast on two threads"
+        f"30 segments: {chain.diverged.sum()} of 300 diverge; "
+        f"{(time.perf_counter() - started) / 0.3:.0f} ms a cast on two threads"
     )
     compare("30 segments against the fast line", fast, chain)
     compare("30 segments, half the time step", chain[:100], cast(actions[:100], noise=0, line_segments=30, substeps=2))

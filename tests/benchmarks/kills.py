@@ -14,7 +14,8 @@ from pathlib import Path
 
 from autotelic import Run
 
-ROVER = "--set strategy.train_at=[1000,2000] --set networks.updates=1500 --set memory.capacity=20 --set evaluation.anywhere_steps=20"
+ROVER = "--set strategy.train_at=[1000,2000] --set networks.updates=1500"
+ROVER += " --set memory.capacity=20 --set evaluation.anywhere_steps=20"
 JOBS = [
     ("run fishing-sgim-im --budget 1200 --set run.evaluate_every=300 --threads 1", 45),
     (f"run rover-learned --budget 2000 --set run.evaluate_every=1000 {ROVER}", 35),

@@ -1,4 +1,7 @@
-"""Other tools on the same goals. Run as `python tests/benchmarks/peers.py EXPLAUTO_PYTHON`, after `pip install ribs`."""
+"""Other tools on the same goals.
+
+Run as `python tests/benchmarks/peers.py EXPLAUTO_PYTHON`, after `pip install ribs`.
+"""
 
 import json
 import subprocess

@@ -22,6 +22,7 @@ from autotelic_plugins.studies import compare
 
 OFF = {"run.evaluate_every": 0}
 BATCHED = OFF | {"strategy.batch": 100}
+PEAK = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
 
 
 def timed(work, repeats=1):
@@ -80,7 +81,7 @@ def fishing():
     stored = autotelic.run("fishing-sgim-im", budget=4999)
     live = stored.summary()["seconds"]
     say("resume against the live run, two threads", timed(lambda: autotelic.resume(stored.folder, budget=5000)), live)
-    code = "import autotelic, resource; autotelic.run('fishing-sgim-im'); print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    code = f"import autotelic; autotelic.run('fishing-sgim-im'); {PEAK}"
     peak = []
     print(
         f"the main job: {timed(lambda: peak.append(int(python('-c', code)))):.1f} s, {peak[0] / 1024:.0f} MB;", end=" "
@@ -131,8 +132,8 @@ def scale():
         *(per_action("arm-goal-babbling", size) for size in (500_000, 5000)),
         "µs",
     )
-    peak = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-    code = f"import autotelic\nfor n in (100, 500_000):\n autotelic.run('arm-goal-babbling', budget=n, settings={BATCHED}, out=f'n{{n}}'); {peak}"
+    code = "import autotelic\nfor n in (100, 500_000):\n"
+    code += f" autotelic.run('arm-goal-babbling', budget=n, settings={BATCHED}, out=f'n{{n}}'); {PEAK}"
     before, after = map(int, python("-c", code).split())
     say("peak memory against the raw trials", (after - before) / 1000, 500_000 * 9 * 8 / 1e6, "MB")
     large, small = autotelic.Run("n500000"), autotelic.run("arm-goal-babbling", budget=50_000, settings=BATCHED)

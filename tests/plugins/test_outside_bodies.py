@@ -14,7 +14,11 @@ from autotelic_plugins.bodies.mjcf import Mjcf
 
 ASSETS = Path(gymnasium.__file__).parent / "envs/mujoco/assets"
 TWO_LINKS = Path(__file__).parents[2] / "docs/examples/two-links.xml"
-LEARNER = '[memory]\nuse = "regression"\n[strategy]\nuse = "edge-babbling"\n[evaluation]\nuse = "reach"\nsearch = 400\n[run]\nbudget = 300\nevaluate_every = 10000\n'
+LEARNER = """
+memory.use = "regression"
+strategy.use = "edge-babbling"
+evaluation = { use = "reach", search = 400 }
+"""
 
 
 def test_an_outcome_matches_a_plain_mujoco_loop():

@@ -38,7 +38,7 @@ def test_every_new_plugin_works_unedited(cli, python):
     assert {(entry["name"], entry["kind"]) for entry in listed["components"]} >= {
         (f"my-{kind}", kind) for kind in KINDS
     }
-    assert "10 passed" in python("pytest", "-q", *(f"my-{kind}/tests" for kind in KINDS))
+    assert "10 passed" in python("pytest", "-q", "-p", "no:hypothesispytest", *(f"my-{kind}/tests" for kind in KINDS))
     options = ["--set", "mine.use=my-strategy", "--set", "strategy.options.mine=1", "--budget", 400]
     python("autotelic", "run", "fishing-sgim-im", *options, "--out", "run")
     assert cli("export", "run", "--to", "a.csv").status == 0

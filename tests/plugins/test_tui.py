@@ -98,7 +98,7 @@ async def test_browsing_shows_text_as_text_and_survives_mistakes(write):
 async def test_composing_and_saving(write):
     plugin = write(
         "p.py",
-        'import autotelic\nclass Mine(autotelic.Teacher):\n    """Mine."""\n    def demonstrate(self, request, rng): ...',
+        "import autotelic\nclass Mine(autotelic.Teacher):\n    def demonstrate(self, request, rng): ...",
     )
     write("taken.toml", "# mine")
     async with Autotelic([plugin]).run_test(size=(100, 30)) as pilot:

@@ -44,8 +44,9 @@ def test_a_space_of_pure_noise_is_left_alone():
 
 
 REGISTRY = autotelic.Registry()
+MODEL = Path(__file__).parents[2] / "docs/examples/two-links.xml"
 BODIES = {
-    "mujoco": f"model = '{Path(__file__).parents[2] / 'docs/examples/two-links.xml'}'\noutcome = \"tip\"\nduration = 0.1",
+    "mujoco": f"model = '{MODEL}'\noutcome = 'tip'\nduration = 0.1",
     "gymnasium": 'env = "Pendulum-v1"\noutcome = [0, 1]\nsteps = 5',
     "external": "low = [0]\nhigh = [1]\nat_rest = [0, 0]",
 }

@@ -117,7 +117,7 @@ class Mjcf(MovingBody):
         if open_ended.any():
             if not self.control_range or self.control_range[0] >= self.control_range[1]:
                 raise InputError(
-                    f"control_range must be set to [low, high], since {open_ended.sum()} of the actuators have no ctrlrange."
+                    f"control_range must be set to [low, high], since {open_ended.sum()} actuators have no ctrlrange."
                 )
             ranges[open_ended] = self.control_range
         return Box(*ranges.T)

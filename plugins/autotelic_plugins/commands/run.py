@@ -77,11 +77,17 @@ def resume(
     else:
         diverged = f", {summary['diverged']:,} of them because the simulation diverged" if summary["diverged"] else ""
         say(
-            f"{summary['actions']:,} actions in {summary['seconds']:.1f} s; {summary['missed']:,} had no outcome{diverged}."
+            f"{summary['actions']:,} actions in {summary['seconds']:.1f} s; "
+            f"{summary['missed']:,} had no outcome{diverged}."
         )
         say(f"Stored in {folder}")
 
 
 def _line(score: Score) -> str:
-    metrics = "  ".join(f"{name} {value:.4f}" for name, value in score.metrics.items())
-    return f"{score.actions:>7,} actions  {score.demonstrations:>4,} demonstrations  {metrics}"
+    """On one line or, with many metrics, on several."""
+    metrics = [f"{name} {value:.4f}" for name, value in score.metrics.items()]
+    head = f"{score.actions:>7,} actions  {score.demonstrations:>4,} demonstrations"
+    if len(metrics) <= 3:
+        return "  ".join([head, *metrics])
+    rows = ("".join(f"{metric:>26}" for metric in metrics[start : start + 3]) for start in range(0, len(metrics), 3))
+    return "\n".join([head, *rows])

@@ -1,5 +1,6 @@
 """The test of the SGIM paper."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -68,6 +69,10 @@ class Reach(Evaluation):
     def evaluate(self, rng: Rng) -> Mapping[str, float]:
         goals = self._goals
         if goals is None:
+            if self.test_goals:
+                logging.getLogger("autotelic").info(
+                    f"{self.test_goals.name} was made for another body, so this one gets its own goals."
+                )
             goals = self._adopt(cached_goals(self.body, self.memory.columns, self.search))
         self._latest = self.attempt(goals, rng)
         return {"error": self._latest.errors.mean(), "missed": np.isnan(self._latest.outcomes[:, 0]).mean()}

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -94,7 +95,7 @@ class GoalMemory(Nearest):
         """An action that starts afresh offers its sharpest moment. A replay that would begin earlier waits at rest."""
         stream = stream[~np.isnan(stream[:, 0])]
         senses = stream[:, : self._senses]
-        sharpness = [self._detector.sharpness(before, after) for before, after in zip(senses, senses[1:], strict=False)]
+        sharpness = [self._detector.sharpness(before, after) for before, after in pairwise(senses)]
         if max(sharpness, default=0) > 1 and not np.isnan(self._outcomes.array[trial, 0]):
             moment = int(np.argmax(sharpness)) + 1
             self._keep(trial, stream[np.maximum(np.arange(moment - self.steps, moment + 1), 0)])

@@ -69,7 +69,7 @@ class Neighbourly(Nearest):
         )
 
     def _neighbourhoods(self, goals: Array, count: int, size: int) -> tuple[Array, Indices, Indices]:
-        """The distances and rows (goals, count) of the nearest outcomes, and the `size` rows around each among actions."""
+        """Distances and rows (goals, count) of the nearest outcomes, and the `size` rows around each among actions."""
         actions, exact = self._actions.array, len(self._actions) <= EXACT_UP_TO
         distances, rows = self._index.query(goals, count if exact else POOL)
         near = self._landed.array[rows]

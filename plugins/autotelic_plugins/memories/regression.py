@@ -13,7 +13,7 @@ _NOISY = 0.01
 _CHOICES = [
     Smoothness(*pair) for pair in [*product((0.4, 0.8), (1e-8, 1e-5, 1e-3)), *product((0.22,), (0.01, 0.03, 0.08))]
 ]
-"""Under noise only the short length is offered: with a longer one, a model trusts steps that its trials do not support."""
+"""Under noise only a short length is offered: with a longer one, a model trusts steps that no trial supports."""
 _SAMPLE = 128
 
 

@@ -36,5 +36,5 @@ class ChangeDetector:
         return float(np.linalg.norm((after - before) / self._scale)) / self._threshold
 
     def went_somewhere(self, start: Array, end: Array) -> bool:
-        """Whether the senses differ broadly. A state that is like its own start but for one flickering sense is no goal."""
+        """Whether the senses differ broadly. A state like its own start but for one flickering sense is no goal."""
         return bool(np.abs((end - start) / self._scale).mean() * np.sqrt(len(end)) > self._threshold * _BROAD)

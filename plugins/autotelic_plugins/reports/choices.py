@@ -54,7 +54,7 @@ def strategy_plates(conditions: Sequence[Condition]) -> Iterator[Plate]:
     legend(figure, {name: Patch(color=shade) for name, shade in shades.items()}, loc="outside upper right", ncols=4)
     yield Plate(
         "chronology",
-        "The chronology of strategies in the first seed: its opening, and the whole run. White is time without a trial.",
+        "The chronology of strategies in the first seed: its opening, and the whole run. White is idle time.",
         figure,
         ["condition", "start", "actions", "strategy"],
         (

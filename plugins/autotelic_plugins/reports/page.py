@@ -17,8 +17,10 @@ from autotelic_plugins.studies import Study, statistics
 
 _MARK = '<meta name="generator" content="autotelic">'
 _STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: white; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
-h1 { overflow-wrap: anywhere } div { overflow-x: auto } figure { margin: 2.5rem 0; break-inside: avoid } img { max-width: 100% }
+body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: white }
+body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+h1 { overflow-wrap: anywhere } div { overflow-x: auto }
+figure { margin: 2.5rem 0; break-inside: avoid } img { max-width: 100% }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: 1rem 0 }
 th, td { text-align: left; padding: .2rem .9rem .2rem 0; border-bottom: 1px solid #ddd; white-space: nowrap }
 """
@@ -62,8 +64,9 @@ def write_report(folder: str | Path, out: Path | None = None, metric: str | None
         ]
     versions = ", ".join(f"{name} {version}" for name, version in conditions[0].facts["versions"].items())
     parts.append(f"<p><small>Run with {escape(versions)}.</small></p>")
-    head = f'<meta charset="utf-8">{_MARK}<meta name="viewport" content="width=device-width"><title>{escape(title)}</title>'
-    page = f'<!doctype html>\n<html lang="en"><head>{head}<style>{_STYLE}</style></head>\n<body>{"".join(parts)}</body></html>\n'
+    head = f'<meta charset="utf-8">{_MARK}<meta name="viewport" content="width=device-width">'
+    head += f"<title>{escape(title)}</title><style>{_STYLE}</style>"
+    page = f'<!doctype html>\n<html lang="en"><head>{head}</head>\n<body>{"".join(parts)}</body></html>\n'
     _fresh(out / "index.html").write_text(page, encoding="utf-8")
     return out / "index.html"
 

@@ -12,7 +12,7 @@ Search = Generator[Array, float, None]
 
 
 def nelder_mead(start: Array, known: Array, costs: list[float]) -> Search:
-    """Yield each point to try, and take its cost. The simplex is `start` and the `known` points, which cost no trial."""
+    """Yield each point to try, and take its cost. The simplex is `start` and the `known` points with their `costs`."""
     simplex = [*zip(costs, known, strict=True), ((yield start), start)]
     while True:
         simplex.sort(key=lambda vertex: vertex[0])
