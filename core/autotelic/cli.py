@@ -1,5 +1,6 @@
 """The `autotelic` command: gathers the plugins' commands, and turns errors into messages and exit statuses."""
 
+import io
 import logging
 import signal
 import sqlite3
@@ -37,6 +38,8 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exits with 0 for success, 2 for a mistake in the input, 130 for an interrupt, and 1 otherwise."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows, or an ASCII locale, lacks many signs.
     log = logging.getLogger("autotelic")
     log.handlers, log.propagate = [_Notices()], False
     log.setLevel(logging.INFO)

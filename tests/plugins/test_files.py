@@ -47,6 +47,7 @@ def test_goals_as_people_save_them(write, text):
         ("x,y\n0,5,0,25\n", "row 2: has 4 values"),
         ("x,y\n1,abc\n2,3\n", 'row 2: column "y" holds "abc"'),
         ("x,y\nnan,nan\n2,3\n", "row 2"),
+        ("x,y\n#DIV/0!,1\n2,3\n", "row 2"),
         ("x,y\n1,1e999\n", "row 2"),
         ("x;y\n0,5;1\n1.234;2\n", "row 3: the mark"),
         ("x\ty\n1,234\t5\n", "decimals or thousands"),

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from autotelic import Array, InputError
 MAX_BYTES = 50_000_000
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _UNIT = re.compile(r"[(\[]?(m|s|rad|-*)[)\]]?")
+_COMMENT = re.compile(r"#(\s|$)")  # But not a spreadsheet's error value, such as #DIV/0!.
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 Row = tuple[int, list[str]]
@@ -100,11 +102,11 @@ def read_sheet(path: Path, known: str) -> Sheet:
     top = scores.index(max(scores)) if any(scores) else -1
     for first, (_, cells) in enumerate(rows[top + 1 :], top + 1):
         numeric = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-        aside = cells[0].startswith("#") or all(_UNIT.fullmatch(cell) for cell in cells)
+        aside = _COMMENT.match(cells[0]) or all(_UNIT.fullmatch(cell) for cell in cells)
         if not aside if top >= 0 else numeric and len(cells) in (width, numeric):
             header = [_name(cell) for cell in rows[top][1]] if top >= 0 else []
             data = [
-                row for row in rows[first:] if not row[1][0].startswith("#") and (top < 0 or row[1] != rows[top][1])
+                row for row in rows[first:] if not _COMMENT.match(row[1][0]) and (top < 0 or row[1] != rows[top][1])
             ]
             return Sheet(path, separator, "\n".join(" ".join(cells) for _, cells in rows[:first]), header, data)
     raise InputError(
@@ -115,13 +117,13 @@ def read_sheet(path: Path, known: str) -> Sheet:
 def _separator(text: str) -> str:
     """The first of the usual separators that most lines have. Commas come late, since they may be decimal marks."""
     lines = [
-        line.strip(" ") for line in text[:100_000].splitlines() if re.search(r"\d", line) and not line.startswith("#")
+        line.strip(" ") for line in text[:100_000].splitlines() if re.search(r"\d", line) and not _COMMENT.match(line)
     ]
     return next((mark for mark in ";\t|, " if 2 * sum(mark in line for line in lines) > len(lines)), ",")
 
 
 def _rows(text: str, separator: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(text.replace("−", "-")), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(unicodedata.normalize("NFC", text).replace("−", "-")), delimiter=separator, skipinitialspace=True)
     rows = []
     for raw in reader:
         cells = [cell.strip() for cell in raw]
