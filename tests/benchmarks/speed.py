@@ -113,11 +113,11 @@ def peers():
 
 
 def scale():
-    """The cost of 2,000 more actions of goal babbling, once the memory holds so many trials."""
+    """The cost of the last 4,000 actions of a run, of which all but the last 5,000 were random to save time."""
     for memory in ("nearest", "locality", "regression"):
         costs = []
         for size in (500_000, 5000):
-            marks, settings = {}, {"memory.use": memory, "strategy.use": "late-babbling", "strategy.after": size - 2000}
+            marks, settings = {}, {"memory.use": memory, "strategy.use": "late-babbling", "strategy.after": size - 5000}
             stored = autotelic.run(
                 "arm-goal-babbling",
                 budget=size,
@@ -125,7 +125,7 @@ def scale():
                 plugins=[Path(__file__).with_name("late_babbling.py")],
                 observer=lambda status, marks=marks: marks.setdefault(status.actions, time.perf_counter()),
             )
-            costs.append(1e6 * (marks[size] - marks[size - 1900]) / 1900)
+            costs.append(1e6 * (marks[size] - marks[size - 4000]) / 4000)
         say(f"{memory} at 500,000 against 5,000", *costs, "µs")
     say(
         "a whole run of nearest, 500,000 against 5,000",

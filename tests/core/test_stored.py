@@ -20,7 +20,13 @@ def test_a_stored_run_opens_reports_and_goes_on(cli, name, monkeypatch):
     monkeypatch.setattr("autotelic_plugins.reports.page._DPI", 30)
     run, (contents, goal) = autotelic.Run(shutil.copytree(Path(__file__).parent / "stored" / name, "run")), STORED[name]
     trials, arrays = run.trials(), sum(map(len, run.arrays().values()))
-    found = len(trials), trials.actions.sum(), np.nansum(trials.outcomes), len(run.episodes()), len(run.demonstrations())
+    found = (
+        len(trials),
+        trials.actions.sum(),
+        np.nansum(trials.outcomes),
+        len(run.episodes()),
+        len(run.demonstrations()),
+    )
     assert (*found, arrays) == pytest.approx(contents)
     assert run.evaluations()[-1].actions == len(trials)
     for words in (["reach", *goal], ["export", "--to", "a.csv"], ["report"], ["resume", "--budget", len(trials) + 20]):

@@ -42,7 +42,7 @@ def test_search_among_outcomes_is_exact(batches, dimensions, k, with_ties):
 
 def test_search_among_actions_matches_brute_force():
     actions, centres = arm_trials(500).actions, np.arange(10)
-    found = ActionSearch(Box.unit(7)).around(actions, centres, 5, None)
+    found = ActionSearch(Box.unit(7)).around(actions, centres, 5)
     np.testing.assert_array_equal(np.sort(found), np.sort(cdist(actions[centres], actions).argsort()[:, :5]))
 
 
@@ -68,7 +68,7 @@ def test_identical_actions_give_a_sound_answer(name):
 
 @pytest.mark.parametrize("name", MEMORIES)
 def test_a_large_memory_still_answers_well(name):
-    memory, trials = fresh(name), arm_trials(EXACT_UP_TO * 2)
+    memory, trials = fresh(name), arm_trials(EXACT_UP_TO + 100)
     memory.add(trials)
     goals = trials.outcomes[:50] + 0.001
     assert (
@@ -89,3 +89,11 @@ def test_a_reliable_locality_beats_a_lucky_cast():
     memory.add(Trials(rng.normal(0.5, 0.01, (5, 7)), rng.normal(0.05, 0.005, (5, 2))))
     assert (memory.nearest(np.zeros((1, 2)), 1).actions < 0).all()
     assert (memory.suggest(np.zeros((1, 2))) > 0.45).all()
+
+
+def test_the_bounded_search_finds_close_actions_in_its_pool_but_no_unrelated_ones():
+    actions, centres = arm_trials(500).actions, np.array([0, 499])
+    actions[[200, 300]] = actions[centres] + 0.01
+    found = ActionSearch(Box.unit(7)).among(actions, centres, 3, np.tile([200, 300, 250], (2, 1)))
+    assert found[:, :2].tolist() == [[0, 200], [499, 300]]
+    assert (np.abs(found[:, 2] - centres) <= 24).all()

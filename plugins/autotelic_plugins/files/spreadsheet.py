@@ -123,7 +123,9 @@ def _separator(text: str) -> str:
 
 
 def _rows(text: str, separator: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(unicodedata.normalize("NFC", text).replace("−", "-")), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(unicodedata.normalize("NFC", text).replace("−", "-")), delimiter=separator, skipinitialspace=True
+    )
     rows = []
     for raw in reader:
         cells = [cell.strip() for cell in raw]

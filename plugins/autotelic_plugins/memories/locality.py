@@ -4,7 +4,7 @@ import numpy as np
 from attrs import define
 
 from autotelic import Array, parameter
-from autotelic_plugins.memories.neighbourhoods import POOL, Neighbourly
+from autotelic_plugins.memories.neighbourhoods import MOST, Neighbourly
 
 
 def unreliability(distances: Array, outcomes: Array, weight: float) -> Array:
@@ -23,8 +23,8 @@ def gaussian_mean(actions: Array, distances: Array, width: float) -> Array:
 class Locality(Neighbourly):
     """Answer a goal from the most reliable locality: similar actions that all landed near it."""
 
-    candidates: int = parameter(12, "How many of the nearest outcomes each offer a locality.", at_least=1, at_most=POOL)
-    members: int = parameter(5, "Trials in a locality: the nearest among actions.", at_least=1, at_most=POOL)
+    candidates: int = parameter(12, "How many of the nearest outcomes each offer a locality.", at_least=1, at_most=MOST)
+    members: int = parameter(5, "Trials in a locality: the nearest among actions.", at_least=1, at_most=MOST)
     variance_weight: float = parameter(0.5, "Weight of a locality's variance against its distance.", at_least=0)
     width: float = parameter(0.04, "Width of the Gaussian weights, in the units of the outcome.", at_least=1e-9)
 

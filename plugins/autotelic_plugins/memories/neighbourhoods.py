@@ -6,11 +6,11 @@ from attrs import define, field
 from autotelic import Array, Box, Indices, Rows
 from autotelic_plugins.memories.nearest import Nearest
 
-EXACT_UP_TO = 6000
+EXACT_UP_TO = 20_000
 """Up to this many trials, all are searched."""
-POOL = 256
-"""Beyond that, only this many with the nearest outcomes, and those made just before and after each centre."""
-WINDOW = 32
+WINDOW = 24
+"""Beyond that, only those this soon before or after a centre, and those whose outcomes came nearest the same goal."""
+MOST = 256
 _GOALS_AT_ONCE = 16
 
 
@@ -24,31 +24,43 @@ class ActionSearch:
     def scaled(self, actions: Array) -> Array:
         return (actions - self._centre) / self._span
 
-    def around(self, actions: Array, centres: Indices, k: int, pool: Indices | None) -> Indices:
+    def around(self, actions: Array, centres: Indices, k: int) -> Indices:
         """The `k` rows of `actions` nearest each of the rows `centres`, (centres, k), with the centre first."""
-        if pool is None:
-            fresh = self.scaled(actions[len(self._points) :])
-            self._points.extend(fresh)
-            self._halves.extend((fresh**2).sum(axis=1) / 2)
-            points, halves, rows = self._points.array, self._halves.array, None
-        else:
-            recent = np.clip(centres[:, None] + np.arange(-WINDOW, WINDOW + 1), 0, len(actions) - 1)
-            rows = np.union1d(pool, recent)
-            points = self.scaled(actions[rows])
-            halves = (points**2).sum(axis=1) / 2
+        fresh = self.scaled(actions[len(self._points) :])
+        self._points.extend(fresh)
+        self._halves.extend((fresh**2).sum(axis=1) / 2)
         # |a - b|² / 2 less |a|² / 2, which ranks the same and is one matrix product.
-        apart = self.scaled(actions[centres]).astype(points.dtype) @ points.T
-        np.subtract(halves, apart, out=apart)
-        each = np.arange(len(centres))
-        apart[each, centres if rows is None else rows.searchsorted(centres)] = np.inf
-        near = np.empty((len(centres), min(k, len(points)) - 1), dtype=np.int64)
-        if k <= 8:  # Picking off a few minima is much quicker than partitioning.
-            for column in near.T:
-                column[:] = apart.argmin(axis=1)
-                apart[each, column] = np.inf
-        else:
-            near = apart.argpartition(near.shape[1])[:, : near.shape[1]]
-        return np.column_stack([centres, near if rows is None else rows[near]])
+        apart = self._points.array[centres] @ self._points.array.T
+        np.subtract(self._halves.array, apart, out=apart)
+        apart[np.arange(len(centres)), centres] = np.inf
+        return np.column_stack([centres, _lowest(apart, min(k, len(actions)) - 1)])
+
+    def among(self, actions: Array, centres: Indices, k: int, pools: Indices) -> Indices:
+        """Like `around`, but among each centre's row of `pools` and the trials just before and after it."""
+        offsets = np.r_[-WINDOW:0, 1 : WINDOW + 1]
+        rows = np.hstack([pools, centres[:, None] + offsets])
+        barred = (rows < 0) | (rows >= len(actions))
+        barred[:, : pools.shape[1]] = np.abs(pools - centres[:, None]) <= WINDOW
+        steps = actions.take(rows, axis=0, mode="clip") - actions[centres, None]
+        apart = (steps * steps) @ self._span**-2.0
+        # The pool was chosen for its outcomes. Unrelated actions from it would make any centre look reliable.
+        barred[:, : pools.shape[1]] |= (
+            apart[:, : pools.shape[1]] > apart[:, pools.shape[1] :].mean(axis=1, keepdims=True) / 4
+        )
+        apart[barred] = np.inf
+        nearest = np.take_along_axis(rows, _lowest(apart, min(k - 1, rows.shape[1] - 1)), axis=1)
+        return np.column_stack([centres, nearest.clip(0, len(actions) - 1)])
+
+
+def _lowest(values: Array, k: int) -> Indices:
+    """The columns of each row's `k` lowest values, which it may overwrite."""
+    if k > 7:
+        return values.argpartition(k)[:, :k]
+    columns = np.empty((len(values), k), dtype=np.int64)
+    for column in columns.T:  # Picking off a few minima is much quicker than partitioning.
+        column[:] = values.argmin(axis=1)
+        values[np.arange(len(values)), column] = np.inf
+    return columns
 
 
 @define
@@ -71,11 +83,11 @@ class Neighbourly(Nearest):
     def _neighbourhoods(self, goals: Array, count: int, size: int) -> tuple[Array, Indices, Indices]:
         """Distances and rows (goals, count) of the nearest outcomes, and the `size` rows around each among actions."""
         actions, exact = self._actions.array, len(self._actions) <= EXACT_UP_TO
-        distances, rows = self._index.query(goals, count if exact else POOL)
+        distances, rows = self._index.query(goals, count if exact else max(count, size, WINDOW))
         near = self._landed.array[rows]
         centres = near[:, :count]
         if exact:
-            members = self._search.around(actions, centres.ravel(), size, None)
+            members = self._search.around(actions, centres.ravel(), size)
         else:
-            members = np.vstack([self._search.around(actions, pool[:count], size, pool) for pool in near])
+            members = self._search.among(actions, centres.ravel(), size, near.repeat(centres.shape[1], axis=0))
         return distances[:, :count], centres, members.reshape(*centres.shape, -1)

@@ -7,7 +7,7 @@ from attrs import define, field
 
 from autotelic import Array, Indices, parameter
 from autotelic_plugins.memories.local_models import LocalModels, Smoothness
-from autotelic_plugins.memories.neighbourhoods import POOL, ActionSearch, Neighbourly
+from autotelic_plugins.memories.neighbourhoods import MOST, ActionSearch, Neighbourly
 
 _NOISY = 0.01
 _CHOICES = [
@@ -22,9 +22,9 @@ class Regression(Neighbourly):
     """Fit a small model around each trial that landed near the goal, and step by the one that promises least error."""
 
     candidates: int = parameter(
-        32, "How many of the nearest outcomes get a model. Without noise, a quarter.", at_least=1, at_most=POOL
+        32, "How many of the nearest outcomes get a model. Without noise, a quarter.", at_least=1, at_most=MOST
     )
-    members: int = parameter(48, "Trials in a model: the nearest among actions.", at_least=2, at_most=POOL)
+    members: int = parameter(48, "Trials in a model: the nearest among actions.", at_least=2, at_most=MOST)
     stride: float = parameter(
         0.15, "The longest step, where each action has a range of 1. 0 for none.", at_least=0, at_most=100
     )
@@ -70,9 +70,7 @@ class Regression(Neighbourly):
         count = 1 << (min(len(self._landed), 4096).bit_length() - 1)
         if count != self._settled[0]:
             centres = self._landed.array[np.unique(np.linspace(count // 2, count - 1, _SAMPLE).astype(int))]
-            members = ActionSearch(self._box).around(
-                self._actions.array[: centres[-1] + 1], centres, self.members, None
-            )
+            members = ActionSearch(self._box).around(self._actions.array[: centres[-1] + 1], centres, self.members)
             offsets = self._offsets(centres, members)
             scored = []
             for smoothness in _CHOICES:

@@ -22,6 +22,8 @@ def competence_at(goals: Array, space: GoalSpace, memory: Memory, world: World) 
 
 def take_stock(goals: Array, space: GoalSpace, memory: Memory, world: World) -> None:
     """End an episode: tell the goal space and the record how well its goals are now reached."""
+    if type(space).update is GoalSpace.update:  # The space would not listen, and the record keeps only the first.
+        goals = goals[:1]
     competences = competence_at(goals, space, memory, world)
     space.update(goals, competences)
     world.judge(competences[0])
