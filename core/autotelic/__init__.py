@@ -25,7 +25,7 @@ from autotelic.records import Attempts, Demonstration, Episode, Neighbours, Requ
 from autotelic.registry import Plugin, Registry, hookimpl, plugin_name
 from autotelic.running import carry_out, check, create, refuse_unattended, resume, run
 from autotelic.runs import Asked, History, Run, attempt
-from autotelic.scenario import Origin, Scenario, Typed, load_scenario, read_toml
+from autotelic.scenario import Origin, Scenario, Typed, load_scenario, read_toml, user_path
 from autotelic.streams import draw_seeds, one_blas_thread, stream
 from autotelic.wiring import Wiring, wire
 from autotelic.world import World
@@ -108,5 +108,6 @@ __all__ = [
     "resume",
     "run",
     "stream",
+    "user_path",
     "wire",
 ]

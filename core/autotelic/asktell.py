@@ -22,7 +22,7 @@ from autotelic.records import Trials
 from autotelic.registry import Plugin, Registry
 from autotelic.running import carry_out, refuse_unattended
 from autotelic.runs import Run
-from autotelic.scenario import load_scenario
+from autotelic.scenario import load_scenario, user_path
 from autotelic.wiring import Wiring, wire
 
 
@@ -57,7 +57,7 @@ class AskTell:
         plugins: Iterable[Plugin] = (),
     ) -> None:
         """Start a run in the folder `out` or, if an earlier AskTell with the same scenario left one there, go on."""
-        registry, folder = Registry(plugins), Path(out).expanduser()
+        registry, folder = Registry(plugins), user_path(out)
         chosen = {"run.seed": seed, "run.budget": budget, "run.evaluate_every": None if tests else 0}
         loaded = load_scenario(scenario, registry).with_settings(
             {**(settings or {}), **{k: v for k, v in chosen.items() if v is not None}}
@@ -66,7 +66,7 @@ class AskTell:
         if not ((folder / FILE).exists() and (folder / store.FILE).exists()):
             folders.create(wiring, registry, folder, marks=[FILE])
         self.run = Run(folder)
-        asked, stored = folders.resolved(wiring)[0], self.run.scenario()
+        (asked, inputs), stored = folders.resolved(wiring), self.run.scenario()
         stored["run"]["budget"] = asked["run"]["budget"]
         if changed := [
             name
@@ -76,6 +76,9 @@ class AskTell:
             raise InputError(
                 f"{folder} holds a run whose [{changed[0]}] differs from this scenario's. Choose another folder."
             )
+        for place, file in inputs.items():
+            if not (folder / place).is_file() or (folder / place).read_bytes() != file.read_bytes():
+                raise InputError(f"{file} has changed since the run in {folder} began. Choose another folder.")
         wiring = self._wire(self.run.plan(registry, budget=asked["run"]["budget"]))
         self._width, self._journal = len(wiring.components["body"].rest), Journal(folder)
         self._questions: SimpleQueue[Question | BaseException | None] = SimpleQueue()

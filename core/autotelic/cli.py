@@ -1,5 +1,6 @@
 """The `autotelic` command: gathers the plugins' commands, and turns errors into messages and exit statuses."""
 
+import errno
 import io
 import logging
 import signal
@@ -71,4 +72,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if not error.strerror:
             raise
         _say(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}.")
-        sys.exit(1)
+        mistyped = (
+            isinstance(error, FileExistsError | IsADirectoryError | NotADirectoryError)
+            or error.errno == errno.ENAMETOOLONG
+        )
+        sys.exit(2 if mistyped else 1)

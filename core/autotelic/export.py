@@ -1,6 +1,7 @@
 """Writes a run's trials for other programs."""
 
 import csv
+import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,11 +18,22 @@ def cell(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
+def _is_export(path: Path) -> bool:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return {"trial.npy", "episode.npy", "strategy.npy"} <= set(archive.namelist())
+    with path.open("rb") as file:
+        start = file.read(23)
+    return start in (b"", b"trial,episode,strategy,")
+
+
 def export(run: "Run", path: Path) -> None:
     if path.suffix.lower() not in (".csv", ".npz"):
         raise InputError(f"{path}: the name must end in .csv or .npz.")
     if path.resolve().is_relative_to((run.folder / "inputs").resolve()):
         raise InputError(f"{path} is among the run's own input files. Export to another place.")
+    if path.exists() and not _is_export(path):
+        raise InputError(f"{path} exists, and is not an earlier export. Choose another name, or delete it first.")
     history = run.history()
     trials, episodes = history.trials, {episode.number: episode for episode in run.episodes()}
     makers = [episodes[number] for number in history.episodes.tolist()]

@@ -140,6 +140,7 @@ def _converter() -> Callable[[Any, Any], Any]:
     import cattrs  # Slow to import, and `--help` does without it.
 
     def strict(value: Any, hint: type) -> Any:
+        value = value.item() if isinstance(value, np.generic) else value
         if hint is int and type(value) is float and value.is_integer():
             value = int(value)
         if type(value) not in {float: (int, float), Path: (str, type(Path()))}.get(hint, (hint,)):

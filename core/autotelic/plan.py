@@ -10,7 +10,7 @@ from autotelic.errors import InputError, hint
 from autotelic.interfaces import kind_of
 from autotelic.parameters import REQUIRED, Parameter, parameter, parameters_of
 from autotelic.registry import Registry
-from autotelic.scenario import Scenario, Typed
+from autotelic.scenario import Scenario, Typed, user_path
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -191,7 +191,7 @@ class _Checker:
         if str(path) in self.registry.data:
             return Path(self.registry.data[str(path)])
         table = self.tables[name]
-        found = table.origins.get(key, table.origin).folder / path.expanduser()
+        found = table.origins.get(key, table.origin).folder / user_path(path)
         try:
             if found.is_file():
                 return found.resolve()

@@ -13,7 +13,7 @@ from autotelic.ledger import Ledger, Observer
 from autotelic.plan import make_plan
 from autotelic.registry import Plugin, Registry
 from autotelic.runs import Run
-from autotelic.scenario import Scenario, load_scenario
+from autotelic.scenario import Scenario, load_scenario, user_path
 from autotelic.store import Writer
 from autotelic.streams import one_blas_thread
 from autotelic.wiring import Wiring, wire
@@ -46,7 +46,7 @@ def create(
     schedule = {key: value for key, value in {"run.seed": seed, "run.budget": budget}.items() if value is not None}
     wiring = _wire(scenario, {**(settings or {}), **schedule}, registry)
     refuse_unattended(wiring)
-    return Run(folders.create(wiring, registry, None if out is None else Path(out).expanduser()))
+    return Run(folders.create(wiring, registry, None if out is None else user_path(out)))
 
 
 def run(

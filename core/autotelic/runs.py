@@ -11,7 +11,7 @@ import numpy as np
 from attrs import asdict, field, frozen
 from numpy.typing import ArrayLike
 
-from autotelic import store
+from autotelic import journal, store
 from autotelic.abilities import Reaching, Restored
 from autotelic.arrays import Array, Indices, Mask, Rows
 from autotelic.errors import InputError
@@ -20,7 +20,7 @@ from autotelic.interfaces import Memory
 from autotelic.plan import ROOTS, Plan, ScenarioError, make_plan
 from autotelic.records import Attempts, Demonstration, Episode, Score, Trajectory, Trials
 from autotelic.registry import Plugin, Registry
-from autotelic.scenario import Origin, parse_scenario
+from autotelic.scenario import Origin, parse_scenario, user_path
 from autotelic.streams import one_blas_thread, stream
 from autotelic.wiring import Wiring, wire
 
@@ -54,7 +54,7 @@ class Asked:
 class Run:
     """A stored run. Every call reads the file anew, so a run can be followed while it is written."""
 
-    folder: Path = field(converter=Path)
+    folder: Path = field(converter=user_path)
 
     def __attrs_post_init__(self) -> None:
         self.facts()
@@ -138,6 +138,13 @@ class Run:
 
     def skill(self, plugins: Iterable[Plugin] = ()) -> Wiring:
         """The body, the evaluation and the memories that it tests, as the stored trials leave them."""
+        if (self.folder / journal.FILE).exists():
+            raise InputError(
+                f"{self.folder} is a real robot's run, so nothing here can try a goal. Run.suggest gives its actions."
+            )
+        return self._skill(plugins)
+
+    def _skill(self, plugins: Iterable[Plugin]) -> Wiring:
         wiring = wire(self.plan(Registry(plugins), ("body", "evaluation")))
         if "evaluation" not in wiring.having(Reaching):
             raise InputError(f'The evaluation "{wiring.plan.parts["evaluation"].use}" cannot try chosen goals.')
@@ -153,7 +160,7 @@ class Run:
 
     def suggest(self, goals: ArrayLike, plugins: Iterable[Plugin] = ()) -> Array:
         """The learned action for each row of `goals`, without trying it."""
-        skill = self.skill(plugins)
+        skill = self._skill(plugins)
         memory = next(name for name in skill.plan.graph if name in skill.having(Memory))
         with one_blas_thread():
             return np.asarray(skill.components[memory].suggest(_checked(skill, goals)))
@@ -171,7 +178,11 @@ def attempt(skill: Wiring, goals: ArrayLike) -> Attempts:
 
 
 def _checked(skill: Wiring, goals: ArrayLike) -> Array:
-    rows, width = np.array(goals, dtype=float, ndmin=2), skill.components["evaluation"].dimensions
+    width = skill.components["evaluation"].dimensions
+    try:
+        rows = np.array(goals, dtype=float, ndmin=2)
+    except (ValueError, TypeError):
+        raise InputError(f"Give goals as rows of {width} numbers each.") from None
     if rows.ndim != 2 or rows.shape[1] != width or not len(rows):
         raise InputError(f"A goal of this run has {width} numbers, not {rows.shape[-1]}.")
     if not (np.abs(rows) <= 1e12).all():

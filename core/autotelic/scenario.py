@@ -1,5 +1,6 @@
 """Reads a scenario: a TOML file, what it extends, and the settings laid over it."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -86,6 +87,11 @@ class Scenario:
         return scenario
 
 
+def user_path(text: str | Path) -> Path:
+    """With `~` as the home folder. `Path.expanduser` would raise on a name like "~old.toml"."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def load_scenario(source: str | Path, registry: Registry, folder: Path = Path()) -> Scenario:
     """The scenario with this built-in name, or with this path from `folder`."""
     return _load(_find(str(source), folder, registry), registry, ())
@@ -122,7 +128,7 @@ def _parse(text: str, label: str) -> dict[str, Any]:
 def _find(source: str, folder: Path, registry: Registry) -> Path:
     if source in registry.scenarios:
         return Path(registry.scenarios[source])
-    path = folder / Path(source).expanduser()
+    path = folder / user_path(source)
     try:
         if path.is_file():
             return path

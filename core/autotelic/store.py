@@ -57,7 +57,9 @@ def reading(folder: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(
             f"{folder} is not a stored run: it has no {FILE}." if folder.exists() else f"There is no run {folder}."
         )
-    connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True, timeout=30)
+    # A kill while the journal's mode changes leaves a rollback journal, which only a writer may roll back.
+    mode = "rw" if path.with_name(f"{FILE}-journal").exists() else "ro"
+    connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True, timeout=30)
     try:
         connection.execute("BEGIN")
         application, version = (

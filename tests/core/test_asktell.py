@@ -24,6 +24,11 @@ def test_it_gives_the_run_that_the_simulator_gives(same, few_goals):
     same(loop.run, autotelic.run("arm-sagg-riac", budget=40, settings=settings))
     with pytest.raises(InputError, match="AskTell"):
         autotelic.resume("real", budget=50)
+    with pytest.raises(InputError, match="real robot"):
+        loop.run.reach([[0, 0]])
+    settings["evaluation.test_goals"].write_text("x,y\n9,9\n")
+    with pytest.raises(InputError, match="has changed"):
+        AskTell("arm-sagg-riac", "real", budget=50, settings=settings)
 
 
 def test_a_wrong_order_or_shape_is_refused_and_can_be_corrected():

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -85,3 +87,37 @@ def test_list_describe_and_check(cli):
 def test_a_description_stays_text(cli, write):
     out = cli("check", write("a.toml", 'description = "[bold]x[/] \\u001b[2J"\nextends = "arm-random"')).out
     assert "[bold]x[/] \\x1b[2J" in out
+
+
+def test_export_writes_over_nothing_but_an_export(cli, write):
+    folder, mine = autotelic.run("arm-random", budget=5).folder, write("mine.csv", "x,y\n1,2\n")
+    assert cli("export", folder, "--to", mine).status == 2
+    assert mine.read_text() == "x,y\n1,2\n"
+    assert [cli("export", folder, "--to", name).status for name in ("a.csv", "a.csv", "a.npz", "a.npz")] == [0] * 4
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["check", "~old.toml"],
+        ["run", "arm-random", "--out", "file/run"],
+        ["run", "arm-random", "--set", "evaluation.test_goals=~g.csv"],
+    ],
+)
+def test_a_mistyped_path_is_a_mistake(cli, write, words):
+    write("file", "")
+    assert cli(*words).status == 2
+
+
+def test_json_is_clean_even_of_what_a_c_library_prints(write):
+    write("p.py", "import os\n" + NOISY.replace('print("episode")', 'os.write(1, b"raw")'))
+    words = ["run", "arm-random", "--budget", "5", "--plugin", "p.py", "--set", "strategy.use=chatty", "--json"]
+    assert (
+        json.loads(subprocess.run([sys.executable, "-m", "autotelic", *words], capture_output=True).stdout)["actions"]
+        == 5
+    )
+
+
+def test_numpy_numbers_are_numbers():
+    stored = autotelic.run("arm-goal-babbling", seed=np.int64(3), budget=5, settings={"goals.low": np.zeros(2)})
+    assert (stored.summary()["seed"], stored.scenario()["goals"]["low"]) == (3, [0, 0])

@@ -15,6 +15,7 @@ from autotelic import InputError, Registry, Strategy
 from autotelic_plugins.studies import compare
 from autotelic_plugins.studies.design import design, read_seeds
 from autotelic_plugins.studies.statistics import Result, differences
+from autotelic_plugins.studies.stored import lay_out
 from autotelic_plugins.survey.tiles import coverage
 
 FRAGILE = """
@@ -216,3 +217,38 @@ def test_a_cluster_gives_the_same_runs_though_a_worker_is_killed(write, same, tm
     assert len(study.runs()["arm-random"]) == 6
     for seed in (0, 5):
         same(study.runs()["arm-random"][seed], autotelic.run("arm-random", seed=seed, **options))
+
+
+def test_a_conditions_own_settings_win_over_the_files_but_not_the_commands(write):
+    text = 'budget = 20\nset.body.joints = 3\nscenarios = ["arm-random"]\n'
+    text += '[conditions.own]\nscenario = "arm-random"\nset.body.joints = 5'
+    joints = [
+        [plan.parts["body"].values["joints"] for plan in conditions(write("s.toml", text), settings=given).values()]
+        for given in ({}, {"body.joints": 9})
+    ]
+    assert joints == [[3, 5], [9, 9]]
+
+
+def test_a_changed_helper_or_order_of_options_is_another_condition(write, monkeypatch, tmp_path):
+    def home(scenario, **options):
+        return lay_out(tmp_path, autotelic.check(scenario, **options)).parent
+
+    monkeypatch.syspath_prepend(tmp_path)
+    plugin = {
+        "plugins": [write("p.py", "from my_helper import SCALE" + FRAGILE.format(mark="", harm="pass"))],
+        "settings": {"strategy.use": "fragile"},
+    }
+    write("my_helper.py", "SCALE = 1")
+    first = home("arm-random", **plugin)
+    assert home("arm-random", **plugin) == first
+    write("my_helper.py", "SCALE = 2")
+    assert home("arm-random", **plugin) != first
+    assert (
+        len(
+            {
+                home("arm-spaces", settings={"strategy.options": dict.fromkeys(order, 1)})
+                for order in (["hand", "ball"], ["ball", "hand"])
+            }
+        )
+        == 2
+    )

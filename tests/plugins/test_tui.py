@@ -272,6 +272,10 @@ async def test_teaching(write):
 def test_demonstrations_can_be_exported_for_the_file_teacher(cli):
     stored = autotelic.run("fishing-sgim-d", budget=70, settings={"run.evaluate_every": 0})
     assert cli("export", stored.folder, "--demonstrations", "--to", "d.csv").status == 0
+    assert (
+        "another body"
+        in cli("check", "fishing-sgim-d", "--set", "teacher.demonstrations=d.csv", "--set", "body.substeps=2").err
+    )
     again = autotelic.run(
         "fishing-sgim-d", budget=5, settings={"run.evaluate_every": 0, "teacher.demonstrations": "d.csv"}
     )

@@ -70,6 +70,7 @@ def compare(
     else:
         from autotelic_plugins.studies import statistics
 
+        say(f"Stored in {study.folder}. For the figures: {command_line('report', study.folder)}\n")
         conditions = statistics.results(study.runs(), metric)
         say_table(*statistics.result_table(conditions))
         header, rows = statistics.difference_table(conditions)
@@ -79,7 +80,6 @@ def compare(
             say(statistics.METHOD)
         for caveat in statistics.caveats(conditions):
             say(caveat)
-        say(f"\nStored in {study.folder}. For the figures: {command_line('report', study.folder)}")
     if study.failures:
         raise Exit(1)
 

@@ -6,10 +6,11 @@ from typing import Annotated
 import numpy as np
 from typer import Option
 
-from autotelic import Array, InputError, Run, attempt
+from autotelic import Array, InputError, Registry, Run, attempt, wire
 from autotelic_plugins.commands.options import Goal, GoalIndex, Json, Plugins, RunFolder, chosen_goals
 from autotelic_plugins.commands.terminal import only_json, say, say_json, say_table
 from autotelic_plugins.files.demonstrations import write_demonstrations
+from autotelic_plugins.files.made_for import made_for
 
 
 def reach(
@@ -51,6 +52,7 @@ def export(
     demonstrations: Annotated[
         bool, Option("--demonstrations", help="Write what teachers showed, as a teacher's CSV file.")
     ] = False,
+    plugins: Plugins = None,
 ) -> None:
     """Write a run's trials to a file."""
     stored = Run(folder)
@@ -59,7 +61,9 @@ def export(
     elif to.suffix.lower() != ".csv" or to.exists():
         raise InputError(f"{to}: demonstrations go to a new file whose name ends in .csv.")
     elif shown := stored.demonstrations():
-        write_demonstrations(to, shown)
+        body = wire(stored.plan(Registry(plugins or ()), ["body"])).components["body"]
+        to.parent.mkdir(parents=True, exist_ok=True)
+        write_demonstrations(to, shown, [made_for(body)])
     else:
         raise InputError(f"{folder} has no demonstrations.")
     say(f"Wrote {to}")

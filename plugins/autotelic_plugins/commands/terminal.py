@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -51,8 +52,18 @@ def command_line(*words: object) -> str:
 @contextmanager
 def only_json(asked: bool) -> Iterator[None]:
     """If JSON is asked for, send whatever is printed meanwhile, by plugins too, to standard error."""
-    with redirect_stdout(sys.stderr if asked else sys.stdout):
+    if not asked:
         yield
+        return
+    sys.stdout.flush()
+    original = os.dup(1)
+    os.dup2(2, 1)  # C libraries and child processes write there directly.
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(original, 1)
+        os.close(original)
 
 
 def progress_bar() -> "Progress":

@@ -36,7 +36,7 @@ class Reach(Evaluation):
     memory: Memory
     test_goals: Path | None = parameter(None, "A CSV file. By default, goals are tiled over what the body can reach.")
     search: int = parameter(
-        10_000,
+        6000,
         "Trials spent on finding what the body can reach, when goals must be made.",
         at_least=100,
         at_most=1_000_000,

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 import unicodedata
 from collections import Counter
@@ -15,9 +14,11 @@ from attrs import frozen
 from autotelic import Array, InputError
 
 MAX_BYTES = 50_000_000
+LARGEST = 1e12
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _UNIT = re.compile(r"[(\[]?(m|s|rad|-*)[)\]]?")
 _COMMENT = re.compile(r"#(\s|$)")  # But not a spreadsheet's error value, such as #DIV/0!.
+_NO_NUMBER = re.compile(r"[+-]?(nan|inf|n/?a)|#\S+", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 Row = tuple[int, list[str]]
@@ -66,9 +67,9 @@ class Sheet:
                 text = cells[column] if column < len(cells) else ""
                 if not text and column in optional:
                     continue
-                if not _NUMBER.fullmatch(text) or not math.isfinite(value := float(text.replace(",", "."))):
+                if not _NUMBER.fullmatch(text) or abs(value := float(text.replace(",", "."))) > LARGEST:
                     name = f'"{self.header[column]}"' if self.header and self.header[column] else column + 1
-                    found = f'holds "{text:.40}", not a finite number' if text else "is empty"
+                    found = f'holds "{text:.40}", not a number up to 1e12' if text else "is empty"
                     raise self.fault(
                         row, f"column {name} {found}. Each row needs {len(columns) - len(optional)} numbers."
                     )
@@ -104,6 +105,11 @@ def read_sheet(path: Path, known: str) -> Sheet:
         numeric = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
         aside = _COMMENT.match(cells[0]) or all(_UNIT.fullmatch(cell) for cell in cells)
         if not aside if top >= 0 else numeric and len(cells) in (width, numeric):
+            for row, above in rows[:first]:
+                if len(above) == width > 1 and all(
+                    _NUMBER.fullmatch(cell) or _NO_NUMBER.fullmatch(cell) for cell in above
+                ):
+                    raise InputError(f"{path}, row {row}: looks like data, but is above the header or holds no number.")
             header = [_name(cell) for cell in rows[top][1]] if top >= 0 else []
             data = [
                 row for row in rows[first:] if not _COMMENT.match(row[1][0]) and (top < 0 or row[1] != rows[top][1])

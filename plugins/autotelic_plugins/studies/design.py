@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from attrs import evolve, field, frozen
 
 from autotelic import (
@@ -48,6 +49,8 @@ class Design:
     sweeps: Mapping[str, Sequence[Any]] = field(factory=dict)
     origins: Mapping[str, Origin] = field(factory=dict)
     """Where each setting or sweep was written, if in a file."""
+    own: Mapping[str, Iterable[str]] = field(factory=dict)
+    """What each of a file's conditions sets for itself, which the rest of the file does not override."""
 
     def conditions(self, registry: Registry) -> dict[str, Plan]:
         """Each scenario with each combination of swept values. One that a sweep does not affect runs once."""
@@ -62,13 +65,15 @@ class Design:
         complaints: dict[str, str] = {}
         for (name, scenario), values in product(self.scenarios.items(), product(*self.sweeps.values())):
             swept = dict(zip(self.sweeps, values, strict=True))
-            plan, idle = self._plan(scenario, {**self.settings, **swept}, registry)
-            used |= {*self.settings, *swept} - {*idle}
+            kept = {address for address in self.own.get(name, ()) if address in self.origins}
+            laid = {address: value for address, value in {**self.settings, **swept}.items() if address not in kept}
+            plan, idle = self._plan(scenario, laid, registry)
+            used |= {*laid} - {*idle}
             complaints |= idle
             labels = [
                 f"{address}={value if isinstance(value, str) else as_toml(value)}"
                 for address, value in swept.items()
-                if address not in idle
+                if address not in {*idle, *kept}
             ]
             plans[" ".join([name, *labels])] = plan
         if unused := [text for address, text in complaints.items() if address not in used]:
@@ -108,7 +113,11 @@ def read_seeds(seeds: str | int | Iterable[int]) -> list[int]:
                 raise InputError(f"A study is limited to {MAX_RUNS:,} runs.")
             numbers += span
     else:
-        numbers = list(seeds) if isinstance(seeds, Iterable) else []
+        numbers = (
+            [seed.item() if isinstance(seed, np.generic) else seed for seed in seeds]
+            if isinstance(seeds, Iterable)
+            else []
+        )
     if not numbers or any(type(seed) is not int or not 0 <= seed < 2**63 for seed in numbers):
         raise InputError('seeds must be whole numbers from 0 up, like [0, 1, 2] or "0-9".')
     return sorted(set(numbers))
@@ -185,12 +194,13 @@ def _read(path: Path, registry: Registry) -> Design:
     if len(document.get("scenarios", ())) + len(document.get("conditions", ())) > MAX_CONDITIONS:
         raise InputError(f"A study is limited to {MAX_CONDITIONS:,} conditions.")
     scenarios = _named([(str(source), load(source)) for source in document.get("scenarios", ())])
+    owns = {}
     for name, table in document.get("conditions", {}).items():
         if not isinstance(table, dict) or {*table} - {"scenario", "set"} or not isinstance(table.get("set", {}), dict):
             raise InputError(f'{path}: [conditions.{name}] takes scenario = "NAME" and, if needed, a table "set".')
         if name in scenarios:
             raise InputError(f'{path}: "{name}" names both a scenario and a condition. Rename the condition.')
-        own = _flat(table.get("set", {}))
+        own = owns[name] = _flat(table.get("set", {}))
         scenarios[name] = load(table.get("scenario")).with_settings(own, dict.fromkeys(own, origin))
     if not scenarios:
         raise InputError(f'{path} names no scenario. Write scenarios = ["NAME", ...].')
@@ -204,4 +214,5 @@ def _read(path: Path, registry: Registry) -> Design:
         settings,
         sweeps,
         dict.fromkeys([*settings, *sweeps], origin),
+        owns,
     )

@@ -1,13 +1,14 @@
 """Runs what a study still lacks."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from loky import cpu_count
 
-from autotelic import InputError, Plugin, Registry, locked, refuse_unattended, wire
+from autotelic import InputError, Plugin, Registry, locked, refuse_unattended, user_path, wire
 from autotelic_plugins.studies.cluster import run_on_cluster
 from autotelic_plugins.studies.design import design
 from autotelic_plugins.studies.job import Job
@@ -34,7 +35,7 @@ def compare(
     plans = asked.conditions(registry)
     for plan in plans.values():
         refuse_unattended(wire(plan))
-    folder = Path("studies", slug(asked.name)) if out is None else Path(out).expanduser()
+    folder = Path("studies", slug(asked.name)) if out is None else user_path(out)
     if folder.is_file() or (
         not Study.is_in(folder) and {p.name for p in folder.glob("*")} - {".lock", f"{MANIFEST}.new"}
     ):
@@ -45,6 +46,7 @@ def compare(
         manifest = {"name": asked.name, "description": asked.description, "seeds": list(asked.seeds)}
         if not Study.is_in(folder):
             study.write_manifest(manifest | {"conditions": {}})
+        _note_what_is_dropped(study, plans, asked.seeds)
         files = {name: lay_out(folder, wire(plan)) for name, plan in plans.items()}
         study.write_manifest(manifest | {"conditions": {name: file.parent.name for name, file in files.items()}})
         sources = [plugin if isinstance(plugin, type) else Path(plugin).resolve() for plugin in plugins]
@@ -64,3 +66,13 @@ def compare(
                     )
                 tell(done, len(every))
     return study
+
+
+def _note_what_is_dropped(study: Study, conditions: Iterable[str], seeds: Iterable[int]) -> None:
+    with suppress(InputError):
+        before = study.manifest()
+        if {*before["conditions"]} - {*conditions} or {*before["seeds"]} - {*seeds}:
+            logging.getLogger("autotelic").info(
+                f"{study.folder} had other conditions or seeds. Its report now covers these alone. "
+                "The other runs are kept, and the earlier command brings them back."
+            )

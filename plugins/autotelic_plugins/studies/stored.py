@@ -1,7 +1,6 @@
 """A study's folder: a manifest, and for each condition its resolved scenario, inputs and runs."""
 
 import hashlib
-import inspect
 import json
 import re
 import shutil
@@ -15,6 +14,7 @@ import tomli_w
 from attrs import field, frozen
 
 from autotelic import Array, InputError, Run, Wiring, read_toml, resolved
+from autotelic_plugins.studies.code import code_of
 
 MANIFEST = "study.json"
 
@@ -32,11 +32,11 @@ def lay_out(folder: Path, wiring: Wiring) -> Path:
     """
     document, inputs = resolved(wiring)
     del document["run"]["seed"]
-    digest = hashlib.sha256(json.dumps(document | {"description": ""}, sort_keys=True).encode())
+    digest = hashlib.sha256(json.dumps(document | {"description": ""}).encode())
     for file in inputs.values():
         digest.update(file.read_bytes())
     for _, part in sorted(wiring.plan.parts.items()):
-        digest.update(_code_of(part.component))
+        digest.update(code_of(part.component))
     name = slug(wiring.plan.scenario.name)
     home = folder / f"{name}-{digest.hexdigest()[:10]}"
     home.mkdir(exist_ok=True)
@@ -45,15 +45,6 @@ def lay_out(folder: Path, wiring: Wiring) -> Path:
         shutil.copyfile(file, home / place)
     (home / f"{name}.toml").write_text(tomli_w.dumps(document), encoding="utf-8")
     return home / f"{name}.toml"
-
-
-def _code_of(component: type) -> bytes:
-    """The source file of a class or, for one typed into a notebook, its compiled methods."""
-    with suppress(TypeError, OSError):
-        return Path(inspect.getfile(component)).read_bytes()
-    methods = [method.__code__ for _, method in inspect.getmembers(component, inspect.isfunction)]
-    plain = [(code.co_code, code.co_names, [c for c in code.co_consts if not inspect.iscode(c)]) for code in methods]
-    return repr(plain).encode()
 
 
 @frozen

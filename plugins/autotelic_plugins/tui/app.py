@@ -33,7 +33,7 @@ HELP = """\
 
 Scenarios  r run   s run several seeds   e or Enter edit
 Compose    Enter or Tab to the fields, Esc back to the tables.
-           An empty field keeps the default that it shows.
+           An empty field keeps the value that it shows.
            w swap the table's plugin   a add a teacher, option or other table
            s save as a file   r run
 Watch      p pause or go on   x stop   r resume

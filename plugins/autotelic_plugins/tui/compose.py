@@ -1,7 +1,6 @@
 """The form that edits a scenario. It is made from the components' attrs fields, so any plugin has one."""
 
 import asyncio
-from pathlib import Path
 from typing import ClassVar
 
 from textual import work
@@ -11,7 +10,7 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widgets import Input, Label, OptionList, Static
 from textual.widgets.option_list import Option
 
-from autotelic import InputError, Parameter, Registry, ScenarioError, kind_of, parameters_of, printable
+from autotelic import InputError, Parameter, Registry, ScenarioError, kind_of, parameters_of, printable, user_path
 from autotelic_plugins.catalogue import default_of, installed, summary
 from autotelic_plugins.tui.common import Choice, Notice, Prompt, aside, explain, plain
 from autotelic_plugins.tui.draft import Draft
@@ -19,14 +18,15 @@ from autotelic_plugins.tui.messages import Start
 
 
 class Field(Vertical):
-    def __init__(self, table: str, spec: Parameter, text: str) -> None:
+    def __init__(self, table: str, spec: Parameter, text: str, inherited: str) -> None:
         super().__init__()
         self.table, self.spec, self.text = table, spec, printable(text)
+        self.fallback = printable(inherited or default_of(spec))
 
     def compose(self) -> ComposeResult:
         with Horizontal():
             yield Label(plain(self.spec.name, "bold"))
-            yield Input(self.text, printable(default_of(self.spec)), compact=True)
+            yield Input(self.text, self.fallback, compact=True)
         yield Static(classes="mistake")
         yield Static(plain(f"{self.spec.help} Takes {self.spec.expects}.".strip()), classes="help")
 
@@ -75,7 +75,8 @@ class Compose(Vertical):
         await form.remove_children()
         if component := draft.component(self.table):
             fields = [
-                Field(self.table, spec, draft.text(self.table, key)) for key, spec in parameters_of(component).items()
+                Field(self.table, spec, draft.text(self.table, key), draft.inherited(self.table, key))
+                for key, spec in parameters_of(component).items()
             ]
             await form.mount(Static(plain(summary(component) + "\n")), *fields)
         self.check()
@@ -147,7 +148,7 @@ class Compose(Vertical):
         ):
             return
         try:
-            path = Path(name if name.endswith(".toml") else f"{name}.toml").expanduser()
+            path = user_path(name if name.endswith(".toml") else f"{name}.toml")
             if draft.rests_on(path):
                 raise InputError(f"This scenario extends {path}, so it needs another name.")
             overwrite = 1

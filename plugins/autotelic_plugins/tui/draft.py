@@ -1,5 +1,6 @@
 """A scenario being edited: the one that it extends, and the changes typed so far."""
 
+import copy
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -54,6 +55,13 @@ class Draft:
         """A value as it would be typed. Empty if the scenario leaves it to the default."""
         value = found.values.get(key, "") if (found := self.scenario().tables.get(table)) else ""
         return value if isinstance(value, str) else as_toml(value)
+
+    def inherited(self, table: str, key: str) -> str:
+        """What `text` would be if the change to this key were taken back."""
+        others = {name: value for name, value in self.changes.get(table, {}).items() if name != key}
+        unchanged = copy.copy(self)
+        unchanged.changes = self.changes | {table: others}
+        return unchanged.text(table, key)
 
     def set(self, table: str, key: str, text: str) -> None:
         """Empty text takes the change back."""
