@@ -14,7 +14,7 @@ _CHOICES = [
     Smoothness(*pair) for pair in [*product((0.4, 0.8), (1e-8, 1e-5, 1e-3)), *product((0.22,), (0.01, 0.03, 0.08))]
 ]
 """Under noise only a short length is offered: with a longer one, a model trusts steps that no trial supports."""
-_SAMPLE = 128
+_SAMPLE, _SURE = 128, 256
 
 
 @define
@@ -33,6 +33,10 @@ class Regression(Neighbourly):
     )
     miss_weight: float = parameter(1.0, "Weight of the odds of a miss.", at_least=0, at_most=1e6)
     _settled: tuple[int, Smoothness, float] = field(init=False, default=(0, _CHOICES[0], 0.0))
+
+    def finds_no_noise(self) -> bool:
+        """Whether enough trials have shown that actions repeat."""
+        return len(self._landed) >= _SURE and self._estimate()[0].noise < _NOISY
 
     def _answer(self, goals: Array) -> Array:
         smoothness, typical = self._estimate()

@@ -1,5 +1,7 @@
 """Goal babbling that needs no bounds."""
 
+from typing import Protocol, runtime_checkable
+
 import numpy as np
 from attrs import define, field
 
@@ -11,6 +13,13 @@ _OFFERS = 6
 """Goals that are drawn for each one that is pursued."""
 _FAR = 1.5
 """How far out an edge goal lies, in half extents of what has been reached."""
+
+
+@runtime_checkable
+class NoiseGauge(Protocol):
+    """A memory that estimates the body's noise."""
+
+    def finds_no_noise(self) -> bool: ...
 
 
 @define
@@ -28,6 +37,9 @@ class EdgeBabbling(Strategy):
     )
     spreads: tuple[float, float] = parameter(
         (0.004, 0.04), "The least and the largest variation, as shares of an action's range.", above=0, at_most=10
+    )
+    calm: float = parameter(
+        0.3, "Scales the variations once the memory finds no noise for them to outweigh.", above=0, at_most=10
     )
     opening: int = parameter(40, "The first actions are random, and then a share of this / actions so far.", at_least=0)
     gentle: float = parameter(
@@ -47,6 +59,8 @@ class EdgeBabbling(Strategy):
             return
         goals = self._choose(self._reached, rng) if world.goal is None else world.goal.repeat(self.batch, axis=0)
         spreads = np.exp(rng.uniform(np.log(min(self.spreads)), np.log(max(self.spreads)), column))
+        if isinstance(self.memory, NoiseGauge) and self.memory.finds_no_noise():
+            spreads *= self.calm
         if (aimed := rng.random(self.batch) >= self.opening / self._spent).any():
             actions[aimed] = box.perturb(self.memory.suggest(goals[aimed]), spreads[aimed], rng)
         self._note(world.act(actions, goals).outcomes)
