@@ -9,9 +9,9 @@ from autotelic import Array, Indices, parameter
 from autotelic_plugins.memories.local_models import LocalModels, Smoothness
 from autotelic_plugins.memories.neighbourhoods import MOST, ActionSearch, Neighbourly
 
-_NOISY = 0.01
+_FAINT, _NOISY = 0.001, 0.01
 _CHOICES = [
-    Smoothness(*pair) for pair in [*product((0.4, 0.8), (1e-8, 1e-5, 1e-3)), *product((0.22,), (0.01, 0.03, 0.08))]
+    Smoothness(*pair) for pair in [*product((0.4, 0.8), (1e-8, 1e-5, _FAINT)), *product((0.22,), (0.01, 0.03, 0.08))]
 ]
 """Under noise only a short length is offered: with a longer one, a model trusts steps that no trial supports."""
 _SAMPLE, _SURE = 128, 256
@@ -36,7 +36,7 @@ class Regression(Neighbourly):
 
     def finds_no_noise(self) -> bool:
         """Whether enough trials have shown that actions repeat."""
-        return len(self._landed) >= _SURE and self._estimate()[0].noise < _NOISY
+        return len(self._landed) >= _SURE and self._estimate()[0].noise < _FAINT
 
     def _answer(self, goals: Array) -> Array:
         smoothness, typical = self._estimate()
@@ -80,6 +80,6 @@ class Regression(Neighbourly):
             for smoothness in _CHOICES:
                 squares, expected = (array[:, 0] for array in LocalModels.fit(*offsets, smoothness).left_out())
                 # The logarithm keeps a few trials that nothing could predict from deciding.
-                scored.append((np.log(squares + 1e-300).mean(), smoothness, float(np.mean(squares / expected))))
+                scored.append((np.log(squares + _FAINT00).mean(), smoothness, float(np.mean(squares / expected))))
             self._settled = count, *min(scored, key=lambda entry: entry[0])[1:]
         return self._settled[1:]
