@@ -228,6 +228,7 @@ async def test_it_follows_a_run_that_something_else_writes():
         await pilot.press("enter")
         await until(pilot, "5 goals discovered")
         assert all(word in screen(pilot.app) for word in ("training losses", "own start", "☼"))
+        await pilot.resize_terminal(80, 24)
         await asyncio.to_thread(autotelic.resume, stored.folder, budget=1100)
         await until(pilot, "1,100/1,100")
         await pilot.press("enter")

@@ -38,7 +38,7 @@ Compose    Enter or Tab to the fields, Esc back to the tables.
            s save as a file   r run
 Watch      p pause or go on   x stop   r resume
            Aim with the arrows and press Enter, or click, to try the skill.
-           The keenest regions are underlined.
+           Regions are shaded by interest, the keenest most.
 Runs       Enter watch, even if another process is writing it   r resume
            Space overlay its curve   w write the report   l reload
 Teaching   Arrows choose a value   + and - change it   n random movement

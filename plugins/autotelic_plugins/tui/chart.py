@@ -129,11 +129,15 @@ class Chart(Widget, can_focus=True):
             y, x = cells(self.scene.bounds.clip(np.array([low, high])))
             if len(y) == 2:
                 levels[y[1] : y[0] + 1, x[0] : x[1] + 1] = round(3 * interest)
+        blanks = " ░▒▒" if self.app.no_color else "    "
         signs = [
-            [chr(0x2800 + code) if code else " ░▒▒"[level] for code, level in zip(*pair, strict=True)]
+            [chr(0x2800 + code) if code else blanks[level] for code, level in zip(*pair, strict=True)]
             for pair in zip(bits.tolist(), levels.tolist(), strict=True)
         ]
-        styles = [[_SHADES[level] + " underline" * (level == 3) for level in row] for row in levels.tolist()]
+        styles = [
+            [_SHADES[level] + " underline" * (level == 3 and self.app.no_color) for level in row]
+            for row in levels.tolist()
+        ]
         cursor = [("+", "bold reverse", self.point[None])] if self.has_focus and not self.action else []
         for sign, style, points in [*scene.signs, *cursor]:
             for row, column in zip(*cells(points), strict=True):

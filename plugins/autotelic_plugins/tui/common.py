@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import ClassVar, TypeVar
 
+import numpy as np
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -51,13 +52,10 @@ async def aside(work: Callable[[], T]) -> T:
 class Curves(PlotextPlot):
     """Lines that differ in their signs as well as their colours."""
 
-    def show(self, curves: Mapping[str, Array], across: str, logarithmic: bool = False) -> None:
+    def show(self, curves: Mapping[str, Array], across: str) -> None:
         """Each curve is (points, 2)."""
         self.plt.clear_figure()
-        drawn = {
-            name: points[(points[:, 1] > 0) if logarithmic else (points[:, 1] == points[:, 1])]
-            for name, points in curves.items()
-        }
+        drawn = {name: points[np.isfinite(points[:, 1])] for name, points in curves.items()}
         drawn = {name: points for name, points in drawn.items() if len(points)}
         for number, (name, points) in enumerate(drawn.items()):
             several = len(drawn) > 1
@@ -70,7 +68,6 @@ class Curves(PlotextPlot):
             self.plt.xlim(0, end)
             self.plt.xticks([0, end / 2, end], ["0", f"{end / 2:,.0f}", f"{end:,.0f}"])
             self.plt.xlabel(across)
-            self.plt.yscale("log" if logarithmic else "linear")
         self.refresh()
 
 

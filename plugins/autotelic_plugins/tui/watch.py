@@ -170,7 +170,6 @@ class Watch(Vertical):
             curves.show(
                 {name[5:]: loss for name, loss in picture.arrays.items() if name in ("loss_low", "loss_high")},
                 "updates",
-                True,
             )
             shares = {label: latest[name] for name, label in _RATES.items() if name in latest}
             lines = [f"{len(picture.arrays.get('discovered', ()))} goals discovered"]
