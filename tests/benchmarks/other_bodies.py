@@ -21,8 +21,9 @@ BODIES = {
 if __name__ == "__main__":
     for name, body in BODIES.items():
         # Both learners are told the box around the test goals, since goal babbling needs one.
-        robot = autotelic.check("arm-random", settings=body).components["body"]
-        goals = cached_goals(robot, slice(None), 6000).goals(len(robot.rest))
+        parts = autotelic.check("arm-random", settings=body).components
+        robot = parts["body"]
+        goals = cached_goals(robot, slice(None), parts["evaluation"].search).goals(len(robot.rest))
         box = {"goals.low": goals.min(axis=0).tolist(), "goals.high": goals.max(axis=0).tolist()}
         with tempfile.TemporaryDirectory() as folder:
             settings = body | box | {"run.evaluate_every": 2000}

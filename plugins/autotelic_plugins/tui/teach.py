@@ -30,13 +30,14 @@ class Teach(ModalScreen[Any]):
         Binding("right", "choose(0, 1)", show=False),
         Binding("up", "choose(-1, 0)", show=False),
         Binding("down", "choose(1, 0)", show=False),
-        Binding("plus,equals_sign", "change(1)", "Change", key_display="+-"),
+        Binding("plus,equals_sign", "change(1)", "Edit", key_display="+-"),
         Binding("minus", "change(-1)", show=False),
         Binding("n", "random", "Random"),
         Binding("p", "preview", "Preview"),
         Binding("g", "give", "Give"),
         Binding("d", "dismiss(None)", "Decline"),
-        Binding("x", f"dismiss('{STOP}')", "Stop run"),
+        Binding("x", f"dismiss('{STOP}')", "Stop"),
+        Binding("question_mark", "app.help", "Help", key_display="?"),
     ]
 
     def __init__(self, body: Any, goal: Array | None, scene: Scene, action: Array | None) -> None:
