@@ -80,6 +80,6 @@ class Regression(Neighbourly):
             for smoothness in _CHOICES:
                 squares, expected = (array[:, 0] for array in LocalModels.fit(*offsets, smoothness).left_out())
                 # The logarithm keeps a few trials that nothing could predict from deciding.
-                scored.append((np.log(squares + _FAINT00).mean(), smoothness, float(np.mean(squares / expected))))
+                scored.append((np.log(squares + 1e-300).mean(), smoothness, float(np.mean(squares / expected))))
             self._settled = count, *min(scored, key=lambda entry: entry[0])[1:]
         return self._settled[1:]
