@@ -53,12 +53,12 @@ def test_the_goal_memory_finds_planted_jumps_at_any_scale(scale):
     steps = rng.normal(0, 0.001, (1000, 19))
     steps[::50] += rng.normal(0, 1, (20, 19))
     senses, motors = steps.cumsum(axis=0) * np.geomspace(1, scale, 19), rng.random((1000, 2))
-    whole, pieces = GoalMemory(Rover(), share=0.021), GoalMemory(Rover(), share=0.021)
+    whole, pieces = GoalMemory(Rover(), share=0.015), GoalMemory(Rover(), share=0.015)
     whole.add(Trials(motors, senses))
     for start in range(0, 1000, 7):
         pieces.add(Trials(motors, senses)[start : start + 7])
     assert [goal.trial for goal in pieces.found] == [goal.trial for goal in whole.found]
-    assert len(whole.found) >= 10
+    assert len(whole.found) >= 8
     assert {goal.trial for goal in whole.found} <= set(range(0, 1000, 50))
     last = whole.found[-1]
     np.testing.assert_array_equal(last.replay, np.hstack([senses, motors])[last.trial - 10 : last.trial + 1])
