@@ -68,6 +68,12 @@ def casts():
     body.use_threads(2)
     say("1,000 casts against a bare rollout", one, bare)
     say("two threads against one", timed(batches, 3), one)
+    data = [mujoco.MjData(simulator.model) for _ in range(2)]
+    say(
+        "a bare rollout on two threads against one",
+        timed(lambda: mujoco.rollout.rollout(simulator.model, data, simulator.start, controls), 2),
+        bare,
+    )
 
 
 def fishing():
@@ -156,7 +162,7 @@ def commands():
         timed(lambda: python("-c", "import numpy"), 7),
     )
     two, one = (
-        timed(lambda jobs=jobs: compare("fishing-sgim-im", seeds="0-3", jobs=jobs, out=f"jobs{jobs}"))
+        timed(lambda jobs=jobs: compare("fishing-sgim-im", seeds="0-7", jobs=jobs, out=f"jobs{jobs}"))
         for jobs in (2, 1)
     )
     say("a study with two jobs against one", two, one)
@@ -180,10 +186,12 @@ def tui():
             seconds, waits = time.perf_counter() - started, []
             app.post_message(Follow(large.folder))
             chart = app.query_one(Chart)
+            drawn, render = asyncio.Event(), chart.render
+            chart.render = lambda: (render(), (chart.cursor != before).any() and drawn.set())[0]
             for key in ["left", "right"] * 30:
-                drawn, started = asyncio.Event(), time.perf_counter()
+                before, started = chart.cursor.copy(), time.perf_counter()
+                drawn.clear()
                 app.simulate_key(key)
-                chart.call_after_refresh(drawn.set)
                 await drawn.wait()
                 waits.append(time.perf_counter() - started)
                 await asyncio.sleep(0.05)

@@ -1,5 +1,6 @@
 """The terminal UI. It holds no learning logic: runs go through the same loader, loop and store as the commands."""
 
+import gc
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -76,6 +77,7 @@ class Autotelic(App[None]):
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
+        gc.freeze()  # Otherwise each full collection walks all the imported libraries, and holds up a key.
         self.run_worker(self.queue.serve())
         if self.registry.problems:
             self.push_screen(Notice("Some plugins are left out", "\n".join(self.registry.problems)))
