@@ -16,13 +16,13 @@ from autotelic.arrays import Array, Box, Indices, Mask, Rng, Rows
 from autotelic.asktell import AskTell, Question
 from autotelic.errors import ContractError, InputError, hint, printable
 from autotelic.export import cell
-from autotelic.folders import locked, new_folder, resolved
+from autotelic.folders import locked, resolved
 from autotelic.interfaces import KINDS, Body, Evaluation, GoalSpace, Memory, Strategy, Teacher, kind_of
 from autotelic.ledger import Observer, Status
 from autotelic.parameters import REQUIRED, Options, Parameter, parameter, parameters_of
-from autotelic.plan import Plan, ScenarioError, Schedule, make_plan
+from autotelic.plan import Plan, ScenarioError, Schedule, make_plan, schedule_settings
 from autotelic.records import Attempts, Demonstration, Episode, Neighbours, Request, Score, Trajectory, Trials
-from autotelic.registry import Plugin, Registry, hookimpl, plugin_name
+from autotelic.registry import Plugin, Registry, hookimpl
 from autotelic.running import carry_out, check, create, refuse_unattended, resume, run
 from autotelic.runs import Asked, History, Run, attempt
 from autotelic.scenario import Origin, Scenario, Typed, load_scenario, read_toml, user_path
@@ -96,17 +96,16 @@ __all__ = [
     "load_scenario",
     "locked",
     "make_plan",
-    "new_folder",
     "one_blas_thread",
     "parameter",
     "parameters_of",
-    "plugin_name",
     "printable",
     "read_toml",
     "refuse_unattended",
     "resolved",
     "resume",
     "run",
+    "schedule_settings",
     "stream",
     "user_path",
     "wire",

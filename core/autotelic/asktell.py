@@ -17,7 +17,7 @@ from autotelic.abilities import Stepped
 from autotelic.arrays import Array, Indices, Rng, sealed
 from autotelic.errors import InputError
 from autotelic.journal import FILE, Journal
-from autotelic.plan import Plan, make_plan
+from autotelic.plan import Plan, make_plan, schedule_settings
 from autotelic.records import Trials
 from autotelic.registry import Plugin, Registry
 from autotelic.running import carry_out, refuse_unattended
@@ -58,10 +58,8 @@ class AskTell:
     ) -> None:
         """Start a run in the folder `out` or, if an earlier AskTell with the same scenario left one there, go on."""
         registry, folder = Registry(plugins), user_path(out)
-        chosen = {"run.seed": seed, "run.budget": budget, "run.evaluate_every": None if tests else 0}
-        loaded = load_scenario(scenario, registry).with_settings(
-            {**(settings or {}), **{k: v for k, v in chosen.items() if v is not None}}
-        )
+        chosen = schedule_settings(seed=seed, budget=budget, evaluate_every=None if tests else 0)
+        loaded = load_scenario(scenario, registry).with_settings({**(settings or {}), **chosen})
         wiring = self._wire(make_plan(loaded, registry))
         if not ((folder / FILE).exists() and (folder / store.FILE).exists()):
             folders.create(wiring, registry, folder, marks=[FILE])

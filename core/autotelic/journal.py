@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 FILE = "asked.jsonl"
 
@@ -20,15 +21,15 @@ class Journal:
             with suppress(ValueError):  # A crash may cut a line short. Its call had not returned.
                 self._note(json.loads(line))
 
-    def write(self, **event: object) -> None:
+    def write(self, **event: Any) -> None:
         with self._path.open("a", encoding="utf-8") as file:
             file.write(f"\n{json.dumps(event)}")
             file.flush()
             os.fsync(file.fileno())
-        self._note(json.loads(json.dumps(event)))
+        self._note(event)
 
-    def _note(self, event: dict[str, list[float]]) -> None:
+    def _note(self, event: dict[str, Any]) -> None:
         if "ask" in event:
-            self.asked.add(str(event["ask"]))
+            self.asked.add(event["ask"])
         else:
-            self.told[str(event["tell"])] = event["outcome"]
+            self.told[event["tell"]] = event["outcome"]

@@ -27,6 +27,11 @@ class Schedule:
     evaluate_every: int = parameter(1000, "Actions between evaluations. 0 turns all evaluations off.", at_least=0)
 
 
+def schedule_settings(**values: int | None) -> dict[str, int]:
+    """The settings of [run] for those of these arguments that were given."""
+    return {f"run.{key}": value for key, value in values.items() if value is not None}
+
+
 @frozen
 class Mistake:
     """What is wrong with a table, or with one of its keys."""
@@ -96,16 +101,15 @@ def make_plan(scenario: Scenario, registry: Registry, roots: Iterable[str] = ROO
     if not nx.is_directed_acyclic_graph(graph):
         cycle = [edge[0] for edge in nx.find_cycle(graph)]
         checker.note(cycle[0], None, f"is part of a cycle: {' → '.join([*cycle, cycle[0]])}.")
-    if roots is ROOTS and not checker.mistakes:
+    unused = [
+        name for name, table in scenario.tables.items() if name not in ("run", *graph) and not table.origin.inherited
+    ]
+    if unused and roots is ROOTS and not checker.mistakes:
         # A table that a setting has put out of use is dropped like an inherited one, unless a setting also names it.
         unset = scenario.unset or scenario
-        dropped = [
-            name
-            for name in _Checker(unset, registry).walk(roots)[1]
-            if unset.tables.get(name) is scenario.tables.get(name)
-        ]
-        for name, table in scenario.tables.items():
-            if name not in ("run", *graph, *dropped) and not table.origin.inherited:
+        _, once_used = _Checker(unset, registry).walk(roots)
+        for name in unused:
+            if name not in once_used or unset.tables.get(name) is not scenario.tables[name]:
                 checker.note(name, None, f"is not used by any other table. {hint(name, ['run', *graph])}", idle=True)
     if checker.mistakes:
         raise ScenarioError(checker.mistakes)

@@ -10,7 +10,7 @@ from autotelic import folders, journal
 from autotelic.abilities import Attended, Threaded
 from autotelic.errors import InputError
 from autotelic.ledger import Ledger, Observer
-from autotelic.plan import make_plan
+from autotelic.plan import make_plan, schedule_settings
 from autotelic.registry import Plugin, Registry
 from autotelic.runs import Run
 from autotelic.scenario import Scenario, load_scenario, user_path
@@ -43,8 +43,7 @@ def create(
 ) -> Run:
     """Check a scenario and store it as a run that has not begun. `resume` carries it out."""
     registry = Registry(plugins)
-    schedule = {key: value for key, value in {"run.seed": seed, "run.budget": budget}.items() if value is not None}
-    wiring = _wire(scenario, {**(settings or {}), **schedule}, registry)
+    wiring = _wire(scenario, {**(settings or {}), **schedule_settings(seed=seed, budget=budget)}, registry)
     refuse_unattended(wiring)
     return Run(folders.create(wiring, registry, None if out is None else user_path(out)))
 

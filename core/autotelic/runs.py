@@ -17,7 +17,7 @@ from autotelic.arrays import Array, Indices, Mask, Rows
 from autotelic.errors import InputError
 from autotelic.export import export
 from autotelic.interfaces import Memory
-from autotelic.plan import ROOTS, Plan, ScenarioError, make_plan
+from autotelic.plan import ROOTS, Plan, ScenarioError, make_plan, schedule_settings
 from autotelic.records import Attempts, Demonstration, Episode, Score, Trajectory, Trials
 from autotelic.registry import Plugin, Registry
 from autotelic.scenario import Origin, parse_scenario, user_path
@@ -37,6 +37,11 @@ class History:
     """The rows that were only watched, and never performed."""
     goals: Array
     """(n, outcome dimensions). NaN where there was no goal, and in the columns after a narrower one."""
+
+    @property
+    def practised(self) -> Array:
+        """The outcomes that the learner brought about itself: no misses, and none that were only watched."""
+        return self.trials.outcomes[~self.observed & ~self.trials.missed]
 
 
 @frozen(eq=False)
@@ -125,7 +130,7 @@ class Run:
         facts = self.facts()
         scenario = parse_scenario(facts["name"], facts["scenario"], Origin(str(self.folder), self.folder))
         try:
-            return make_plan(scenario.with_settings({} if budget is None else {"run.budget": budget}), registry, roots)
+            return make_plan(scenario.with_settings(schedule_settings(budget=budget)), registry, roots)
         except ScenarioError as error:
             for fault in error.mistakes:
                 use = scenario.tables[fault.table].values.get("use", "") if fault.table in scenario.tables else ""

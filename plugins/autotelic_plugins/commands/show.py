@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from autotelic import InputError, Run
+from autotelic import InputError, Run, attempt
 from autotelic_plugins.commands.options import Goal, GoalIndex, Plugins, RunFolder, chosen_goals
 from autotelic_plugins.commands.terminal import say
 
@@ -26,7 +26,7 @@ def show(
         raise InputError(f"{to}: the name must end in .gif.")
     skill = Run(folder).skill(plugins or ())
     goals = chosen_goals(skill, goal, goal_index)
-    film = film_of(skill, goals)
+    film = film_of(skill, attempt(skill, goals))
     if viewer:
         play(film)
         return

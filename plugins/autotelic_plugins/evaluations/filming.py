@@ -5,8 +5,9 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from attrs import evolve
 
-from autotelic import Array, Attempts, InputError, Rng, Wiring, attempt, stream
+from autotelic import Array, Attempts, InputError, Rng, Wiring, stream
 from autotelic_plugins.bodies.film import Film
+from autotelic_plugins.points import point_text
 
 
 @runtime_checkable
@@ -16,19 +17,15 @@ class Filming(Protocol):
     def film(self, goal: Array, rng: Rng) -> Film: ...
 
 
-def film_of(skill: Wiring, goal: Array) -> Film:
-    """`goal` is one row."""
-    evaluation, tried = skill.components["evaluation"], attempt(skill, goal)
+def film_of(skill: Wiring, tried: Attempts) -> Film:
+    """`tried` is the skill's attempt at one goal."""
+    evaluation = skill.components["evaluation"]
     if not isinstance(evaluation, Filming):
         raise InputError(f'The evaluation "{skill.plan.parts["evaluation"].use}" cannot film an attempt.')
-    film = evaluation.film(goal, stream(skill.plan.schedule.seed, "reach"))
+    film = evaluation.film(tried.goals, stream(skill.plan.schedule.seed, "reach"))
     return evolve(film, caption=film.caption or caption(tried))
 
 
 def caption(tried: Attempts) -> str:
-    ending = "no outcome" if np.isnan(tried.outcomes[0, 0]) else f"outcome {_point(tried.outcomes[0])}"
-    return f"goal {_point(tried.goals[0])}, {ending}, error {tried.errors[0]:.3f}"
-
-
-def _point(point: Array) -> str:
-    return f"({', '.join(f'{value:.2f}' for value in point)})"
+    ending = "no outcome" if np.isnan(tried.outcomes[0, 0]) else f"outcome {point_text(tried.outcomes[0])}"
+    return f"goal {point_text(tried.goals[0])}, {ending}, error {tried.errors[0]:.3f}"

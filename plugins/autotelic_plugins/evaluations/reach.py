@@ -23,6 +23,7 @@ from autotelic import (
 from autotelic_plugins.bodies.film import Film, Filmed
 from autotelic_plugins.files.goals import GoalFile
 from autotelic_plugins.files.made_for import differences
+from autotelic_plugins.points import whole_goal
 from autotelic_plugins.survey.goals import cached_goals
 from autotelic_plugins.survey.search import try_all
 from autotelic_plugins.survey.tiles import side_for
@@ -94,8 +95,7 @@ class Reach(Evaluation):
     def film(self, goal: Array, rng: Rng) -> Film:
         if not isinstance(self.body, Filmed):
             raise InputError("This body cannot be drawn. `autotelic reach` gives the action and its outcome.")
-        whole = np.full(len(self.body.rest), np.nan)
-        whole[self.memory.columns] = goal[0]
+        whole = whole_goal(goal, self.memory.columns, self.body.rest)
         return self.body.film(self.memory.suggest(goal)[0], int(draw_seeds(1, rng)[0]), whole)
 
     def snapshot(self) -> Mapping[str, Array]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 from attrs import define, evolve, field
@@ -29,7 +30,7 @@ class Revisit(Evaluation):
     anywhere_steps: int = parameter(200, "Steps allowed from a random place.", at_least=1, at_most=10_000)
     _states: Rows = field(init=False, factory=lambda: Rows(6))
 
-    @property
+    @cached_property
     def dimensions(self) -> int:
         return len(self.body.rest)
 

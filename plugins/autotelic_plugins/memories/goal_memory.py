@@ -41,6 +41,7 @@ class GoalMemory(Nearest):
     share: float = parameter(0.05, "The share of all changes that count as sharp.", above=0, at_most=1)
     renew: bool = parameter(False, "When full, let a goal in a new place replace the most crowded one.")
     found: list[Discovery] = field(init=False, factory=list)
+    _stepped: bool = field(init=False)
     _senses: int = field(init=False)
     _detector: ChangeDetector = field(init=False)
     _lately: deque[Array] = field(init=False)
@@ -48,7 +49,8 @@ class GoalMemory(Nearest):
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
         body: object = self.body
-        if not isinstance(body, Stepped | Streaming):
+        self._stepped = isinstance(body, Stepped)
+        if not (self._stepped or isinstance(body, Streaming)):
             raise InputError("body: a goal memory needs a stream of senses, and this body has none.")
         self._senses = body.start_streaming() if isinstance(body, Streaming) else len(self.body.rest)
         self._detector, self._lately = ChangeDetector(self.share), deque(maxlen=self.steps + 1)
@@ -61,7 +63,7 @@ class GoalMemory(Nearest):
                 break
             if trials.stream is not None:
                 self._watch_action(first + row, trials.stream[row])
-            elif isinstance(self.body, Stepped):
+            elif self._stepped:
                 self._watch_step(first + row, np.append(trials.outcomes[row], trials.actions[row]))
 
     def discovered(self) -> Array:

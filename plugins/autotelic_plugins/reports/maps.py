@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LogNorm, Normalize
 
-from autotelic import Array, Run
+from autotelic import Array
 from autotelic_plugins.reports.subject import (
     COLOURS,
     MARKERS,
@@ -22,16 +22,11 @@ from autotelic_plugins.reports.subject import (
 _BINS = 30
 
 
-def _practice(run: Run) -> Array:
-    history = run.history()
-    return history.trials.outcomes[~history.observed & ~history.trials.missed]
-
-
 def explored(conditions: Sequence[Condition]) -> Iterator[Plate]:
     views = [(condition, plane) for condition in conditions for plane in condition.planes][:MAX_PANELS]
     corners: dict[tuple[int, ...], list[Array]] = {}
     for condition, plane in views:
-        for outcomes in filter(len, map(_practice, condition.runs)):
+        for outcomes in filter(len, (run.history().practised for run in condition.runs)):
             corners.setdefault(plane, []).append(extent(outcomes[:, plane]).T)
     if not (views := [(condition, plane) for condition, plane in views if plane in corners]):
         return
@@ -39,7 +34,12 @@ def explored(conditions: Sequence[Condition]) -> Iterator[Plate]:
     for condition, plane in views:
         edges = [np.linspace(low, high, _BINS + 1) for low, high in extent(np.vstack(corners[plane]))]
         histograms.append(
-            (edges, np.mean([np.histogramdd(_practice(run)[:, plane], edges)[0] for run in condition.runs], axis=0))
+            (
+                edges,
+                np.mean(
+                    [np.histogramdd(run.history().practised[:, plane], edges)[0] for run in condition.runs], axis=0
+                ),
+            )
         )
     figure, grid = panels(len(views))
     scale = LogNorm(1 / max(len(c.runs) for c in conditions), max(2, *(counts.max() for _, counts in histograms)))

@@ -2,18 +2,11 @@
 
 from typing import Literal
 
-import numpy as np
 from attrs import define, field
 
 from autotelic import Array, Demonstration, GoalSpace, Memory, Mimic, Strategy, Teacher, World, parameter
+from autotelic_plugins.points import whole_goal
 from autotelic_plugins.strategies.competence import take_stock
-
-
-def whole_goal(goal: Array, memory: Memory, world: World) -> Array:
-    """A goal as a teacher is asked for it: one whole outcome, with NaN for the columns that do not matter."""
-    whole = np.full(len(world.rest), np.nan)
-    whole[memory.columns] = goal[0]
-    return whole
 
 
 @define
@@ -51,7 +44,7 @@ class Imitation(Strategy):
         goal = self.goals.sample(1, world.rng) if world.goal is None else world.goal
         if self.request == "movement":
             return world.watch(self.teacher, movement=self.body.trajectory(self.memory.suggest(goal)[0]))
-        return world.watch(self.teacher, whole_goal(goal, self.memory, world))
+        return world.watch(self.teacher, whole_goal(goal, self.memory.columns, world.rest))
 
 
 @define
@@ -63,7 +56,8 @@ class Emulation(Strategy):
     explore: Strategy
 
     def episode(self, world: World) -> None:
-        shown = world.watch(self.teacher, None if world.goal is None else whole_goal(world.goal, self.memory, world))
+        wish = None if world.goal is None else whole_goal(world.goal, self.memory.columns, world.rest)
+        shown = world.watch(self.teacher, wish)
         world.run(self.explore, shown.outcome[None, self.memory.columns] if shown else world.goal)
 
 

@@ -16,7 +16,6 @@ class Job:
     scenario: Path
     seed: int
     plugins: Sequence[Plugin]
-    threads: int = 1
 
     @property
     def folder(self) -> Path:
@@ -29,7 +28,7 @@ class Job:
                 autotelic.create(self.scenario, seed=self.seed, out=self.folder, plugins=self.plugins)
             if extended(Run(self.folder)):
                 return f"{self.folder} was given another budget than its study's. Move it away, and it is run again."
-            autotelic.resume(self.folder, plugins=self.plugins, threads=self.threads)
+            autotelic.resume(self.folder, plugins=self.plugins, threads=1)
         except InputError as error:
             return str(error)
         except (Exception, SystemExit):

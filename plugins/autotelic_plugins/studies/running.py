@@ -8,7 +8,7 @@ from typing import Any
 
 from loky import cpu_count
 
-from autotelic import InputError, Plugin, Registry, locked, refuse_unattended, user_path, wire
+from autotelic import InputError, Plugin, Registry, locked, refuse_unattended, schedule_settings, user_path, wire
 from autotelic_plugins.studies.cluster import run_on_cluster
 from autotelic_plugins.studies.design import design
 from autotelic_plugins.studies.job import Job
@@ -30,7 +30,7 @@ def compare(
 ) -> Study:
     """Run scenarios × seeds, or one study file. `observer` hears how many runs have ended, and of how many."""
     registry = Registry(plugins)
-    settings = {**(settings or {}), **({} if budget is None else {"run.budget": budget})}
+    settings = {**(settings or {}), **schedule_settings(budget=budget)}
     asked = design(scenarios, registry, seeds, settings, vary or {})
     plans = asked.conditions(registry)
     for plan in plans.values():

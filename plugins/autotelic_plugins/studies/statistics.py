@@ -57,8 +57,7 @@ def coverage_of(run: Run) -> float:
     test = run.arrays().get("evaluation", {})
     if "tile" not in test:
         return math.nan
-    history = run.history()
-    outcomes = history.trials.outcomes[~history.observed & ~history.trials.missed]
+    outcomes = run.history().practised
     return coverage(test["goals"], outcomes[:, test["columns"].astype(int)], test["tile"][0])
 
 

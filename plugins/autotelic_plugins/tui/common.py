@@ -34,6 +34,11 @@ def explain(error: BaseException) -> str:
     )
 
 
+def brief(error: BaseException) -> str:
+    """The last line of `explain`, for a place that has room for one."""
+    return f"✗ {explain(error).splitlines()[-1]}"
+
+
 async def aside(work: Callable[[], T]) -> T:
     """Do slow work without holding up the keys or, since the thread is a daemon, quitting."""
     future: Future[T] = Future()

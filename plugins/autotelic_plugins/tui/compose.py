@@ -12,7 +12,7 @@ from textual.widgets.option_list import Option
 
 from autotelic import InputError, Parameter, Registry, ScenarioError, kind_of, parameters_of, printable, user_path
 from autotelic_plugins.catalogue import default_of, installed, summary
-from autotelic_plugins.tui.common import Choice, Notice, Prompt, aside, explain, plain
+from autotelic_plugins.tui.common import Choice, Notice, Prompt, aside, brief, explain, plain
 from autotelic_plugins.tui.draft import Draft
 from autotelic_plugins.tui.messages import Start
 
@@ -106,7 +106,7 @@ class Compose(Vertical):
             beside = {(mistake.table, mistake.key): mistake.text for mistake in error.mistakes}
             verdict = plain("\n".join(f"✗ [{mistake.table}] {mistake.text}" for mistake in error.mistakes[:2]), "red")
         except Exception as error:
-            verdict = plain(f"✗ {explain(error).splitlines()[-1]}", "red")
+            verdict = plain(brief(error), "red")
         self.query_one("#verdict", Static).update(verdict)
         for field in self.query(Field):
             if field.query(".mistake"):

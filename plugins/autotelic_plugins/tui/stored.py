@@ -15,7 +15,7 @@ from textual.widgets import DataTable
 
 from autotelic import Array, InputError, Run, printable
 from autotelic_plugins.studies.stored import MANIFEST, Study, curve
-from autotelic_plugins.tui.common import Curves, Notice, aside, explain, plain
+from autotelic_plugins.tui.common import Curves, Notice, aside, brief, explain, plain
 from autotelic_plugins.tui.messages import Follow
 from autotelic_plugins.tui.queue import RunQueue
 
@@ -119,7 +119,7 @@ class Stored(Vertical):
         try:
             metric, curves = await aside(lambda: curves_of(shown))
         except Exception as error:
-            metric, curves = f"✗ {explain(error).splitlines()[-1]}", {}
+            metric, curves = brief(error), {}
         plot.border_title = plain(metric)
         plot.show(curves, "actions")
 

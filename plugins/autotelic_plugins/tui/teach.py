@@ -14,8 +14,9 @@ from textual.widgets import Footer, Static
 
 from autotelic import Array, Box
 from autotelic_plugins.bodies.film import Filmed
+from autotelic_plugins.points import point_text
 from autotelic_plugins.tui.chart import Chart, Scene, around, flat
-from autotelic_plugins.tui.common import aside, explain, plain
+from autotelic_plugins.tui.common import aside, brief, plain
 from autotelic_plugins.tui.scenes import frames_of
 
 STOP = "stop"
@@ -51,11 +52,7 @@ class Teach(ModalScreen[Any]):
         self.outcome: Array | None = None
 
     def compose(self) -> ComposeResult:
-        wish = (
-            "any movement"
-            if self.goal is None
-            else f"how to reach X at ({', '.join(f'{value:.2f}' for value in self.goal)})"
-        )
+        wish = "any movement" if self.goal is None else f"how to reach X at {point_text(self.goal)}"
         yield Static(plain(f"The learner asks you to show {wish}.", "bold"))
         with Horizontal():
             with VerticalScroll(classes="panel", id="values", can_focus=False) as panel:
@@ -98,16 +95,15 @@ class Teach(ModalScreen[Any]):
         try:
             outcome, frames = await aside(rehearse)
         except Exception as error:
-            line.update(plain(f"✗ {explain(error).splitlines()[-1]}", "red"))
+            line.update(plain(brief(error), "red"))
             return
         if action is self.action:
             self.outcome = outcome if np.isfinite(outcome).all() else None
             self.query_one(Chart).play(frames)
-            numbers = ", ".join(f"{value:.2f}" for value in outcome)
             line.update(
                 "No outcome. Change the movement."
                 if self.outcome is None
-                else f"Outcome ({numbers}). Give it, or change it."
+                else f"Outcome {point_text(outcome)}. Give it, or change it."
             )
 
     def action_give(self) -> None:

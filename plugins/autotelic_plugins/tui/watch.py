@@ -122,33 +122,30 @@ class Watch(Vertical):
             if "replay_places" not in arrays:
                 raise InputError("The networks are not trained yet.")
             nearest = np.linalg.norm(arrays["replay_places"][:, -1, :2] - point, axis=1).argmin()
-            drive = film_of(skill, arrays["discovered"][[nearest]])
+            drive = film_of(skill, attempt(skill, arrays["discovered"][[nearest]]))
             return frames_of(drive, drive.target, drive.poses[-1, :2]), f"goal {nearest} {drive.caption}"
         known = arrays.get("goals", np.zeros((1, skill.components["evaluation"].dimensions)))
         point = point[: known.shape[1]]
         goal = np.append(point, known[np.linalg.norm(known[:, :2] - point, axis=1).argmin(), 2:])[None]
         tried = attempt(skill, goal)
         try:
-            film = film_of(skill, goal)
+            film = film_of(skill, tried)
         except InputError:
             film = None
         return frames_of(film, goal[0], tried.outcomes[0]), caption(tried)
 
+    def _state(self, folder: Path, picture: Picture) -> str:
+        if folder == self.queue.current:
+            spent = picture.facts["actions"] >= picture.schedule["budget"]
+            return "training and testing" if self.queue.state == "running" and spent else self.queue.state
+        if picture.facts["finished"]:
+            return "finished"
+        if folder in self.queue.failures:
+            return "failed"
+        return "queued" if folder in self.queue.waiting else "not running here"
+
     def _report(self, folder: Path, picture: Picture) -> None:
-        facts, budget, ours = picture.facts, picture.schedule["budget"], folder == self.queue.current
-        state = (
-            self.queue.state
-            if ours
-            else "finished"
-            if facts["finished"]
-            else "failed"
-            if folder in self.queue.failures
-            else "queued"
-            if folder in self.queue.waiting
-            else "not running here"
-        )
-        if state == "running" and facts["actions"] >= budget:
-            state = "training and testing"
+        facts, budget, state = picture.facts, picture.schedule["budget"], self._state(folder, picture)
         left = f", {picture.seconds_left:.0f} s left" if picture.seconds_left and state == "running" else ""
         queued = f"; {len(self.queue.waiting)} queued" if self.queue.waiting else ""
         text = plain(f"{facts['name']}, seed {picture.schedule['seed']}: {state}{left}{queued}\n", "bold")

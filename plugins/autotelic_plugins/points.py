@@ -1,0 +1,16 @@
+"""Single goals and outcomes, as teachers, films and people are given them."""
+
+import numpy as np
+
+from autotelic import Array
+
+
+def whole_goal(goal: Array, columns: slice, rest: Array) -> Array:
+    """A goal (1, dimensions) as one whole outcome, with NaN for the columns that do not matter."""
+    whole = np.full(len(rest), np.nan)
+    whole[columns] = goal[0]
+    return whole
+
+
+def point_text(point: Array) -> str:
+    return f"({', '.join(f'{value:.2f}' for value in point)})"
