@@ -75,6 +75,33 @@ def test_a_model_that_will_not_do_is_explained(write, change, message):
         Mjcf(model=write("m.xml", TWO_LINKS.read_text().replace(*change)), outcome="tip")
 
 
+PUSHED = """
+<mujoco>
+  <option sleep_tolerance="0.05"><flag sleep="enable"/></option>
+  <worldbody>
+    <geom type="plane" size="3 3 0.1"/>
+    <body pos="0 0 0.05"><joint name="j" axis="0 0 1"/><geom type="capsule" fromto="0 0 0 0.5 0 0" size="0.03"/></body>
+    <body name="box" pos="0.3 0.3 0.05"><freejoint/><geom type="box" size="0.05 0.05 0.05"/></body>
+  </worldbody>
+  <actuator><position joint="j" kp="50" kv="3" ctrlrange="-1.5 1.5"/></actuator>
+  <sensor><framepos name="late" objtype="body" objname="box" nsample="5" delay="0.004"/></sensor>
+</mujoco>
+"""
+
+
+def test_what_fell_asleep_in_one_movement_is_awake_in_the_next(write):
+    path = write("m.xml", PUSHED)
+    body = Mjcf(model=path, outcome="box", duration=1.5)
+    body.use_threads(2)
+    actions, seeds = body.actions.sample(12, np.random.default_rng(0)), np.arange(12)
+    fresh = [Mjcf(model=path, outcome="box", duration=1.5).perform(row[None], seeds[:1]).outcomes[0] for row in actions]
+    np.testing.assert_array_equal(body.perform(actions, seeds).outcomes, fresh)
+
+
+def test_a_delayed_sensor_rests_where_its_body_does(write):
+    np.testing.assert_allclose(Mjcf(model=write("m.xml", PUSHED), outcome="late").rest, [0.3, 0.3, 0.05])
+
+
 class Counter(gymnasium.Env):
     observation_space, action_space = gymnasium.spaces.Box(0, 100, (1,)), gymnasium.spaces.Box(-1, 1, (1,))
 

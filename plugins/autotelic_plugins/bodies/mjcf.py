@@ -1,6 +1,7 @@
 """Any MuJoCo model as a body."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from itertools import pairwise
 from pathlib import Path
 
@@ -65,9 +66,7 @@ class Mjcf(MovingBody):
             self._columns += range(sensor.adr[0], sensor.adr[0] + sensor.dim[0])
             edges.append(len(self._columns))
         self._spaces = {name: slice(*span) for name, span in zip(sensors, pairwise(edges), strict=True)}
-        data = mujoco.MjData(model)
-        mujoco.mj_forward(model, data)
-        self._rest = data.sensordata[self._columns]
+        self._rest = _first_readings(model)[self._columns]
 
     @property
     def rest(self) -> Array:
@@ -121,6 +120,15 @@ class Mjcf(MovingBody):
                 )
             ranges[open_ended] = self.control_range
         return Box(*ranges.T)
+
+
+def _first_readings(model: mujoco.MjModel) -> Array:
+    """Without delays, since a delayed sensor reads 0 until its first sample arrives."""
+    prompt = copy(model)
+    prompt.sensor_delay[:] = 0
+    data = mujoco.MjData(prompt)
+    mujoco.mj_forward(prompt, data)
+    return np.array(data.sensordata)
 
 
 def _sensor(spec: mujoco.MjSpec, name: str) -> str:

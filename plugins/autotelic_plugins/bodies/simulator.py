@@ -7,6 +7,7 @@ from mujoco.rollout import Rollout
 from autotelic import Array, Mask
 
 STATE = mujoco.mjtState.mjSTATE_FULLPHYSICS
+_HIDING = int(mujoco.mjtEnableBit.mjENBL_SLEEP) | int(mujoco.mjtEnableBit.mjENBL_IPC)
 
 
 def keep_quiet() -> None:
@@ -24,6 +25,8 @@ class Simulator:
         self.model = model
         self._data = [mujoco.MjData(model)]
         self._alone = self._together = Rollout(nthread=0)
+        # Which trees are asleep, and the contacts of IPC flexes, are part of no state that a rollout restores.
+        self._hides_state = bool(model.opt.enableflags & _HIDING or model.flex_ipc.any())
         self.start = np.empty(mujoco.mj_stateSize(model, STATE))
         mujoco.mj_getState(model, self._data[0], self.start, STATE)
 
@@ -38,18 +41,22 @@ class Simulator:
         """
         count, steps, _ = controls.shape
         path, sensors = np.empty((count, steps, len(self.start))), np.empty((count, steps, self.model.nsensordata))
-        pool, data = (self._together, self._data) if count > 1 else (self._alone, self._data[:1])
-        pool.rollout(
-            [self.model] * count,
-            data,
-            np.ascontiguousarray(states),
-            np.ascontiguousarray(controls),
-            skip_checks=True,
-            nstep=steps,
-            state=path,
-            sensordata=sensors,
-            chunk_size=1,
-        )
+        for rows in [slice(row, row + 1) for row in range(count)] if self._hides_state else [slice(None)]:
+            size = len(states[rows])
+            pool, data = (self._together, self._data) if size > 1 else (self._alone, self._data[:1])
+            if self._hides_state:
+                mujoco.mj_resetData(self.model, data[0])
+            pool.rollout(
+                [self.model] * size,
+                data,
+                np.ascontiguousarray(states[rows]),
+                np.ascontiguousarray(controls[rows]),
+                skip_checks=True,
+                nstep=steps,
+                state=path[rows],
+                sensordata=sensors[rows],
+                chunk_size=1,
+            )
         # A diverged simulation resets and freezes with finite values, so only its clock gives it away.
         timestep = self.model.opt.timestep
         diverged = ~(np.abs(path[:, -1, 0] - states[:, 0] - steps * timestep) < timestep / 2)
