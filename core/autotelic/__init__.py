@@ -1,4 +1,4 @@
-"""Robots that choose their own goals. Everything that a script or a plugin needs is importable from here."""
+"""Robots that choose their own goals. Everything that a script or a component needs is importable from here."""
 
 from autotelic.abilities import (
     Anatomy,
@@ -13,29 +13,22 @@ from autotelic.abilities import (
     Threaded,
 )
 from autotelic.arrays import Array, Box, Indices, Mask, Rng, Rows
-from autotelic.asktell import AskTell, Question
-from autotelic.errors import ContractError, InputError, hint, printable
-from autotelic.export import cell
-from autotelic.folders import locked, resolved
-from autotelic.interfaces import KINDS, Body, Evaluation, GoalSpace, Memory, Strategy, Teacher, kind_of
+from autotelic.errors import ContractError, InputError, hint
+from autotelic.interfaces import Body, Evaluation, GoalSpace, Memory, Strategy, Teacher
 from autotelic.ledger import Observer, Status
-from autotelic.parameters import REQUIRED, Options, Parameter, parameter, parameters_of
-from autotelic.plan import Plan, ScenarioError, Schedule, make_plan, schedule_settings
+from autotelic.parameters import REQUIRED, Options, parameter
 from autotelic.records import Attempts, Demonstration, Episode, Neighbours, Request, Score, Trajectory, Trials
 from autotelic.registry import Plugin, Registry, hookimpl
-from autotelic.running import carry_out, check, create, refuse_unattended, resume, run
-from autotelic.runs import Asked, History, Run, attempt
-from autotelic.scenario import Origin, Scenario, Typed, load_scenario, read_toml, user_path
-from autotelic.streams import draw_seeds, one_blas_thread, stream
-from autotelic.wiring import Wiring, wire
+from autotelic.running import check, create, resume, run
+from autotelic.runs import Asked, History, Run
+from autotelic.skill import Skill
+from autotelic.streams import draw_seeds, stream
 from autotelic.world import World
 
 __all__ = [
-    "KINDS",
     "REQUIRED",
     "Anatomy",
     "Array",
-    "AskTell",
     "Asked",
     "Attempts",
     "Attended",
@@ -56,12 +49,8 @@ __all__ = [
     "Neighbours",
     "Observer",
     "Options",
-    "Origin",
-    "Parameter",
-    "Plan",
     "Plugin",
     "Puppet",
-    "Question",
     "Reaching",
     "Recorded",
     "Registry",
@@ -70,10 +59,8 @@ __all__ = [
     "Rng",
     "Rows",
     "Run",
-    "Scenario",
-    "ScenarioError",
-    "Schedule",
     "Score",
+    "Skill",
     "Status",
     "Stepped",
     "Strategy",
@@ -81,32 +68,14 @@ __all__ = [
     "Threaded",
     "Trajectory",
     "Trials",
-    "Typed",
-    "Wiring",
     "World",
-    "attempt",
-    "carry_out",
-    "cell",
     "check",
     "create",
     "draw_seeds",
     "hint",
     "hookimpl",
-    "kind_of",
-    "load_scenario",
-    "locked",
-    "make_plan",
-    "one_blas_thread",
     "parameter",
-    "parameters_of",
-    "printable",
-    "read_toml",
-    "refuse_unattended",
-    "resolved",
     "resume",
     "run",
-    "schedule_settings",
     "stream",
-    "user_path",
-    "wire",
 ]

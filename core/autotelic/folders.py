@@ -4,7 +4,7 @@ import os
 import platform
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import metadata
 from itertools import count
@@ -21,8 +21,8 @@ from autotelic.registry import Registry
 from autotelic.wiring import Wiring
 
 SCENARIO = "scenario.toml"
-_LOCK = ".lock"
-_DRAFT = f"{store.FILE}.new"
+LOCK = ".lock"
+_DRAFT = f"{store.STORE}.new"
 
 
 @contextmanager
@@ -31,7 +31,7 @@ def locked(folder: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout  # Slow to import, and `--help` does without it.
 
     try:
-        held = FileLock(folder / _LOCK).acquire(blocking=False)
+        held = FileLock(folder / LOCK).acquire(blocking=False)
     except Timeout:
         raise InputError(f"{folder} is being written by another process. Wait for it, or stop it.") from None
     with held:
@@ -67,11 +67,8 @@ def resolved(wiring: Wiring) -> tuple[dict[str, Any], dict[str, Path]]:
     return document, inputs
 
 
-def create(wiring: Wiring, registry: Registry, out: Path | None, marks: Iterable[str] = ()) -> Path:
-    """Store a run that has not begun. The store gets its name last, so a folder that has one is whole.
-
-    `marks` are empty files to put beside it.
-    """
+def create_folder(wiring: Wiring, registry: Registry, out: Path | None, real: bool = False) -> Path:
+    """Store a run that has not begun. The store gets its name last, so a folder that has one is whole."""
     name, body = wiring.plan.scenario.name, wiring.components["body"]
     folder = out or new_folder(Path("runs"), f"{name}-seed{wiring.plan.schedule.seed}")
     _refuse_if_used(folder)
@@ -91,9 +88,9 @@ def create(wiring: Wiring, registry: Registry, out: Path | None, marks: Iterable
         facts |= {"spaces": {space: list(range(len(body.rest))[columns]) for space, columns in body.spaces.items()}}
         facts |= dict.fromkeys(("actions", "trials", "demonstrations", "missed", "diverged", "seconds"), 0)
         store.create(folder / _DRAFT, facts | {"finished": False, "inexact_resumes": []})
-        for mark in marks:
-            (folder / mark).touch()
-        (folder / _DRAFT).replace(folder / store.FILE)
+        if real:
+            (folder / store.JOURNAL).touch()
+        (folder / _DRAFT).replace(folder / store.STORE)
     return folder
 
 
@@ -108,11 +105,11 @@ def write_scenario(folder: Path, document: dict[str, Any]) -> str:
 
 
 def _refuse_if_used(folder: Path) -> None:
-    if (folder / store.FILE).exists():
+    if (folder / store.STORE).exists():
         raise InputError(f"{folder} already holds a run. Choose another --out, or go on with `autotelic resume`.")
     if folder.is_file():
         raise InputError(f"{folder} is a file. --out takes a new or empty folder.")
-    if folder.exists() and not (folder / _DRAFT).exists() and any(path.name != _LOCK for path in folder.iterdir()):
+    if folder.exists() and not (folder / _DRAFT).exists() and any(path.name != LOCK for path in folder.iterdir()):
         raise InputError(f"{folder} is not empty. --out takes a new or empty folder.")
 
 

@@ -101,7 +101,8 @@ class Episode:
     competence: float | None = None
     spent: int = 0
     trials: list[Trials] = field(factory=list)
-    goals: list[Array] = field(factory=list)
+    goals: list[Array | None] = field(factory=list)
+    """For each batch of `trials`, one goal per trial, or None if it was tried without."""
     demonstrations: list[Demonstration] = field(factory=list)
 
 

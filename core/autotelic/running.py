@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from autotelic import folders, journal
+from autotelic import folders
 from autotelic.abilities import Attended, Threaded
 from autotelic.errors import InputError
 from autotelic.ledger import Ledger, Observer
@@ -45,7 +45,7 @@ def create(
     registry = Registry(plugins)
     wiring = _wire(scenario, {**(settings or {}), **schedule_settings(seed=seed, budget=budget)}, registry)
     refuse_unattended(wiring)
-    return Run(folders.create(wiring, registry, None if out is None else user_path(out)))
+    return Run(folders.create_folder(wiring, registry, None if out is None else user_path(out)))
 
 
 def run(
@@ -75,8 +75,8 @@ def resume(
 ) -> Run:
     """Carry a stored run on to its budget, or to a new `budget`."""
     stored = Run(Path(folder))
-    if (stored.folder / journal.FILE).exists():
-        raise InputError(f"{folder} has a real robot's trials. Go on with autotelic.AskTell on the same folder.")
+    if stored.is_real:
+        raise InputError(f"{folder} has a real robot's trials. Go on with AskTell on the same folder.")
     if not stored.facts()["finished"] or budget not in (None, stored.scenario()["run"]["budget"]):
         carry_out(stored, wire(stored.plan(Registry(plugins), budget=budget)), threads=threads, observer=observer)
     return stored

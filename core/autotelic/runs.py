@@ -1,4 +1,4 @@
-"""Reads a stored run. Nothing here needs the run's plugins or input files, except `reach`."""
+"""Reads a stored run. Only its `plan` needs the run's plugins or input files."""
 
 import json
 import sqlite3
@@ -9,20 +9,14 @@ from typing import Any
 
 import numpy as np
 from attrs import asdict, field, frozen
-from numpy.typing import ArrayLike
 
-from autotelic import journal, store
-from autotelic.abilities import Reaching, Restored
+from autotelic import store
 from autotelic.arrays import Array, Indices, Mask, Rows
 from autotelic.errors import InputError
-from autotelic.export import export
-from autotelic.interfaces import Memory
 from autotelic.plan import ROOTS, Plan, ScenarioError, make_plan, schedule_settings
-from autotelic.records import Attempts, Demonstration, Episode, Score, Trajectory, Trials
-from autotelic.registry import Plugin, Registry
+from autotelic.records import Demonstration, Episode, Score, Trajectory, Trials
+from autotelic.registry import Registry
 from autotelic.scenario import Origin, parse_scenario, user_path
-from autotelic.streams import one_blas_thread, stream
-from autotelic.wiring import Wiring, wire
 
 
 @frozen(eq=False)
@@ -63,6 +57,11 @@ class Run:
 
     def __attrs_post_init__(self) -> None:
         self.facts()
+
+    @property
+    def is_real(self) -> bool:
+        """Whether a real robot made its trials, so that its scenario's body cannot answer for it."""
+        return (self.folder / store.JOURNAL).exists()
 
     def facts(self) -> dict[str, Any]:
         """Its name, scenario text, versions, actions spent and more: see docs/runs.md."""
@@ -121,10 +120,6 @@ class Run:
         tail = {name: facts[name] for name in ("finished", "inexact_resumes")}
         return head | counts | tail | {"evaluations": [asdict(score) for score in self.evaluations()]}
 
-    def export(self, path: str | Path) -> None:
-        """Write the trials to a .csv or .npz file."""
-        export(self, Path(path))
-
     def plan(self, registry: Registry, roots: Iterable[str] = ROOTS, budget: int | None = None) -> Plan:
         """The stored scenario, checked against the plugins of today."""
         facts = self.facts()
@@ -140,59 +135,6 @@ class Run:
                         "Install it, or give its file with --plugin FILE.py (in Python: plugins=[...])."
                     ) from None
             raise
-
-    def skill(self, plugins: Iterable[Plugin] = ()) -> Wiring:
-        """The body, the evaluation and the memories that it tests, as the stored trials leave them."""
-        if (self.folder / journal.FILE).exists():
-            raise InputError(
-                f"{self.folder} is a real robot's run, so nothing here can try a goal. Run.suggest gives its actions."
-            )
-        return self._skill(plugins)
-
-    def _skill(self, plugins: Iterable[Plugin]) -> Wiring:
-        wiring = wire(self.plan(Registry(plugins), ("body", "evaluation")))
-        if "evaluation" not in wiring.having(Reaching):
-            raise InputError(f'The evaluation "{wiring.plan.parts["evaluation"].use}" cannot try chosen goals.')
-        trials, arrays = self.trials(), self.arrays()
-        with one_blas_thread():
-            if len(trials):
-                wiring.components["evaluation"].observe(trials)
-                for memory in wiring.having(Memory).values():
-                    memory.add(trials.without_states())
-            for table, component in wiring.having(Restored).items():
-                component.restore(arrays.get(table, {}))
-        return wiring
-
-    def suggest(self, goals: ArrayLike, plugins: Iterable[Plugin] = ()) -> Array:
-        """The learned action for each row of `goals`, without trying it."""
-        skill = self._skill(plugins)
-        memory = next(name for name in skill.plan.graph if name in skill.having(Memory))
-        with one_blas_thread():
-            return np.asarray(skill.components[memory].suggest(_checked(skill, goals)))
-
-    def reach(self, goals: ArrayLike, plugins: Iterable[Plugin] = ()) -> Attempts:
-        """Try the learned skill on each row of `goals`. The run is not changed."""
-        return attempt(self.skill(plugins), goals)
-
-
-def attempt(skill: Wiring, goals: ArrayLike) -> Attempts:
-    """Try a run's `skill()` on `goals`."""
-    evaluation: Reaching = skill.components["evaluation"]
-    with one_blas_thread():
-        return evaluation.attempt(_checked(skill, goals), stream(skill.plan.schedule.seed, "reach"))
-
-
-def _checked(skill: Wiring, goals: ArrayLike) -> Array:
-    width = skill.components["evaluation"].dimensions
-    try:
-        rows = np.array(goals, dtype=float, ndmin=2)
-    except (ValueError, TypeError):
-        raise InputError(f"Give goals as rows of {width} numbers each.") from None
-    if rows.ndim != 2 or rows.shape[1] != width or not len(rows):
-        raise InputError(f"A goal of this run has {width} numbers, not {rows.shape[-1]}.")
-    if not (np.abs(rows) <= 1e12).all():
-        raise InputError("A goal must be finite numbers, of at most 1e12.")
-    return rows
 
 
 def _facts(database: sqlite3.Connection) -> dict[str, Any]:

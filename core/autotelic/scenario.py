@@ -1,6 +1,7 @@
 """Reads a scenario: a TOML file, what it extends, and the settings laid over it."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,9 @@ from autotelic.registry import Registry
 MAX_BYTES = 1_000_000
 MAX_EXTENDS = 50
 MAX_TABLES = 500
+MAX_DEPTH = 50
+_LONG_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+")[ \t]*+){{{MAX_DEPTH}}}""")
+"""A dotted key past the limit. It is looked for first, since tomllib's time and memory grow with its length squared."""
 
 
 class Typed(str):
@@ -21,8 +25,8 @@ class Typed(str):
 
     def read(self, wants_text: bool = False) -> Any:
         try:
-            [value] = tomllib.loads(f"value = {self}").values()
-        except (ValueError, RecursionError):
+            [value] = _parse(f"value = {self}", "--set").values()
+        except ValueError:
             return str(self)
         return str(self) if wants_text and not isinstance(value, str) else value
 
@@ -117,12 +121,19 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def _parse(text: str, label: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        if not _LONG_KEY.search(text) and _depth(document := tomllib.loads(text)) <= MAX_DEPTH:
+            return document
     except ValueError as error:
         advice = " Write paths with / or in 'single quotes'." if "\\" in text else ""
         raise InputError(f"{label} is not valid TOML: {error}.{advice}") from None
     except RecursionError:
-        raise InputError(f"{label} nests its values too deeply.") from None
+        pass
+    raise InputError(f"{label} nests its values too deeply. The limit is {MAX_DEPTH} levels.")
+
+
+def _depth(value: object) -> int:
+    items = list(value.values()) if isinstance(value, dict) else value
+    return 1 + max(map(_depth, items), default=0) if isinstance(items, list) else 0
 
 
 def _find(source: str, folder: Path, registry: Registry) -> Path:

@@ -15,7 +15,9 @@ from autotelic.arrays import Array
 from autotelic.errors import InputError
 from autotelic.records import Demonstration, Episode, Score, Trials
 
-FILE = "run.sqlite"
+STORE = "run.sqlite"
+JOURNAL = "asked.jsonl"
+"""Lies beside the store of a real robot's run."""
 FORMAT = 1
 APPLICATION = int.from_bytes(b"Auto")
 FLOAT = np.dtype("<f8")
@@ -52,13 +54,13 @@ def create(path: Path, facts: Mapping[str, Any]) -> None:
 @contextmanager
 def reading(folder: Path) -> Iterator[sqlite3.Connection]:
     """One consistent, read-only view of a run, even while another process writes it."""
-    path = folder / FILE
+    path = folder / STORE
     if not path.is_file():
         raise InputError(
-            f"{folder} is not a stored run: it has no {FILE}." if folder.exists() else f"There is no run {folder}."
+            f"{folder} is not a stored run: it has no {STORE}." if folder.exists() else f"There is no run {folder}."
         )
     # A kill while the journal's mode changes leaves a rollback journal, which only a writer may roll back.
-    mode = "rw" if path.with_name(f"{FILE}-journal").exists() else "ro"
+    mode = "rw" if path.with_name(f"{STORE}-journal").exists() else "ro"
     connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True, timeout=30)
     try:
         connection.execute("BEGIN")
@@ -97,7 +99,7 @@ class Writer:
 
     def __init__(self, folder: Path, patience: float) -> None:
         """`patience` is how many seconds a record may wait for others. A kill loses at most that much work."""
-        self._connection = sqlite3.connect(folder / FILE, timeout=30)
+        self._connection = sqlite3.connect(folder / STORE, timeout=30)
         self._connection.execute("PRAGMA journal_mode = WAL")
         self._connection.execute(f"PRAGMA synchronous = {'NORMAL' if patience else 'FULL'}")
         self._patience, self._committed = patience, time.monotonic()

@@ -75,7 +75,7 @@ def check_plugin(
             }
             wiring = wire(evolve(plan, schedule=schedule).overriding(table, **watchers))
             folder = Path(home, name)
-            stored = Run(folder if folder.exists() else folders.create(wiring, registry, folder))
+            stored = Run(folder if folder.exists() else folders.create_folder(wiring, registry, folder))
             carry_out(stored, wiring, threads=1)
             return stored
 

@@ -53,6 +53,7 @@ class World:
         trials = self._ledger.spend(batch, aims, self._open)
         for episode in self._open:
             episode.trials.append(trials)
+            episode.goals.append(aims)
         return trials
 
     def watch(
@@ -110,7 +111,6 @@ class World:
                 f"[{self._open[-1].table}] gave goals of shape {aims.shape}. Give one row, or one per action."
             )
         for episode in self._open:
-            episode.goals.append(aims)
             if episode.goal is None:
                 episode.goal = aims[0]
         return aims if len(aims) == count else np.repeat(aims, count, axis=0)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import tomli_w
 
-from autotelic import REQUIRED, InputError, Parameter, Plan, Registry, kind_of, parameters_of, printable, read_toml
+from autotelic import REQUIRED, InputError, Registry
+from autotelic.tooling import Parameter, Plan, kind_of, parameters_of, printable, read_toml
 
 if TYPE_CHECKING:
     from rich.tree import Tree

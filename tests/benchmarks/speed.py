@@ -17,6 +17,7 @@ import numpy as np
 
 import autotelic
 from autotelic_plugins.bodies.fishing import Fishing
+from autotelic_plugins.files.export import export
 from autotelic_plugins.reports.page import write_report
 from autotelic_plugins.studies import compare
 
@@ -145,9 +146,9 @@ def scale():
     large, small = autotelic.Run("n500000"), autotelic.run("arm-goal-babbling", budget=50_000, settings=BATCHED)
     goals = stored.trials().outcomes[:300]
     for name, work in {
-        "export": lambda run: run.export("a.csv"),
+        "export": lambda run: export(run, "a.csv"),
         "report": lambda run: write_report(run.folder),
-        "reach": lambda run: run.reach(goals),
+        "reach": lambda run: autotelic.Skill(run).reach(goals),
     }.items():
         say(
             f"{name} at 500,000 against 50,000",

@@ -14,6 +14,7 @@ from attrs import define, field
 import autotelic
 from autotelic import Body, Box, ContractError, InputError, Run, Strategy, Trials, parameter
 from autotelic_plugins.bodies.planar_arm import PlanarArm
+from autotelic_plugins.files.export import export
 from autotelic_plugins.teachers.repertoire import Repertoire
 
 OFF = {"run.evaluate_every": 0}
@@ -92,7 +93,7 @@ def test_a_replay_that_differs_goes_on_from_the_stored_trials(caplog, monkeypatc
     assert stored.summary()["inexact_resumes"] == [{"differs_at": 0, "resumed_at": 30}]
     np.testing.assert_array_equal(stored.trials().actions[:30], before.actions)
     assert stored.history().episodes.tolist() == np.arange(5).repeat(10).tolist()
-    assert stored.reach(before.outcomes).errors.max() < 1e-12
+    assert autotelic.Skill(stored).reach(before.outcomes).errors.max() < 1e-12
 
 
 @define
@@ -259,8 +260,8 @@ def test_a_damaged_or_newer_store_is_named_and_left_alone(cli, harm, message):
 
 def test_export_has_every_trial_to_the_last_bit():
     stored = autotelic.run("fishing-sgim-d", budget=60, settings=OFF)
-    stored.export("a.csv")
-    stored.export("a.npz")
+    export(stored, "a.csv")
+    export(stored, "a.npz")
     rows, trials = list(csv.DictReader(Path("a.csv").read_text().splitlines())), stored.trials()
     assert list(rows[0])[:4] == ["trial", "episode", "strategy", "action_0"]
     assert [int(row["trial"]) for row in rows] == list(range(60))
@@ -274,7 +275,7 @@ def test_a_table_name_stays_text_in_a_spreadsheet(write):
     text = (
         'extends = "arm-goal-babbling"\n[strategy]\nuse = "sgim-im"\noptions = { "=1+1" = 1 }\n["=1+1"]\nuse = "random"'
     )
-    autotelic.run(write("a.toml", text), budget=3).export("a.csv")
+    export(autotelic.run(write("a.toml", text), budget=3), "a.csv")
     assert next(csv.DictReader(Path("a.csv").read_text().splitlines()))["table"] == "'=1+1"
 
 

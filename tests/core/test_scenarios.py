@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import autotelic
-from autotelic import InputError, Strategy, Typed, parameter
+from autotelic import InputError, Strategy, parameter
+from autotelic.tooling import ScenarioError, Typed
 
 ARM = 'extends = "arm-sagg-riac"\n'
 
@@ -61,7 +62,7 @@ def test_a_mistake_is_named_before_anything_runs(cli, write, text, message):
 
 
 def test_all_mistakes_come_together(write):
-    with pytest.raises(autotelic.ScenarioError) as caught:
+    with pytest.raises(ScenarioError) as caught:
         autotelic.check(write("my.toml", ARM + "[goals]\nwindow = 0\nx = 1\n[body]\njoints = 0"))
     assert {(m.table, m.key) for m in caught.value.mistakes} == {
         ("goals", "window"),

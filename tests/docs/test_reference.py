@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from autotelic import KINDS, Registry, Schedule
+from autotelic import Registry
+from autotelic.tooling import KINDS, Schedule
 from autotelic_plugins.catalogue import installed, parameter_rows, summary
 
 PAGE = Path(__file__).parents[2] / "docs/reference.md"

@@ -112,7 +112,7 @@ def test_the_poster_system_learns_resumes_reports_and_shows(cli, same):
     assert Path("a.gif").stat().st_size > 1000
     assert len(json.loads(cli("reach", stored.folder, "--goal-index", 3, "--json").out)[0]["outcome"]) == 19
     assert cli("reach", stored.folder, "--goal-index", 30).status == 2
-    errors = stored.reach(stored.arrays()["networks"]["replays"][:, -1, :19]).errors
+    errors = autotelic.Skill(stored).reach(stored.arrays()["networks"]["replays"][:, -1, :19]).errors
     assert np.mean(errors <= stored.scenario()["evaluation"]["tolerance"]) == pytest.approx(
         metrics["revisited"], abs=0.04
     )
@@ -120,7 +120,11 @@ def test_the_poster_system_learns_resumes_reports_and_shows(cli, same):
 
 def test_arbitrary_codes_have_the_learned_size_and_range():
     settings = QUICK | {"networks.updates": 50, "networks.controls": False, "run.evaluate_every": 0}
-    skill = autotelic.run("rover-arbitrary", budget=1600, settings=settings).skill().components["networks"].skill
+    skill = (
+        autotelic.Skill(autotelic.run("rover-arbitrary", budget=1600, settings=settings))
+        .wiring.components["networks"]
+        .skill
+    )
     learned = skill.abstraction(skill.replays[:, -1])
     assert skill.arbitrary.shape == learned.shape
     assert ((skill.arbitrary >= learned.min(axis=0) - 1e-6) & (skill.arbitrary <= learned.max(axis=0) + 1e-6)).all()

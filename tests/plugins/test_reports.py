@@ -103,7 +103,7 @@ def test_a_report_writes_over_nothing_but_a_report(cli, write):
 def test_show_animates_what_reach_reports(cli, scenario):
     stored = autotelic.run(scenario, budget=100, settings={"run.evaluate_every": 0})
     result = cli("show", stored.folder, "--goal", "0.5,-0.2", "--to", "a.gif")
-    assert f"error {stored.reach([0.5, -0.2]).errors[0]:.3f}" in result.out
+    assert f"error {autotelic.Skill(stored).reach([0.5, -0.2]).errors[0]:.3f}" in result.out
     with Image.open("a.gif") as gif:
         first = np.array(gif.convert("L"))[:400]
         gif.seek(gif.n_frames - 1)
@@ -116,7 +116,7 @@ def test_the_filmed_cast_ends_where_the_trial_lands():
     from autotelic_plugins.reports.strokes import tracked
 
     stored = autotelic.run("fishing-random", budget=50, settings={"run.evaluate_every": 0})
-    trials, body = stored.trials(), stored.skill().components["body"]
+    trials, body = stored.trials(), autotelic.Skill(stored).wiring.components["body"]
     action = trials.actions[~trials.missed][0]
     film = body.film(action, 5, np.zeros(2))
     np.testing.assert_allclose(

@@ -12,6 +12,7 @@ from attrs import define
 
 import autotelic
 from autotelic import InputError, Registry, Strategy
+from autotelic.tooling import wire
 from autotelic_plugins.studies import compare
 from autotelic_plugins.studies.design import design, read_seeds
 from autotelic_plugins.studies.statistics import Result, differences
@@ -129,7 +130,7 @@ def test_a_study_file_takes_paths_from_its_own_folder(write):
 
 @pytest.mark.parametrize("name", list(Registry().studies))
 def test_every_shipped_study_is_sound(name):
-    assert len([autotelic.wire(plan) for plan in conditions(name).values()]) >= 2
+    assert len([wire(plan) for plan in conditions(name).values()]) >= 2
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import autotelic
+from autotelic.tooling import kind_of
 
 
 def error(scenario, **options):
@@ -70,7 +71,7 @@ evaluation.use = "{evaluation}"
 
 
 def of_kind(kind):
-    return [name for name in REGISTRY.components if autotelic.kind_of(REGISTRY.component(name)) == kind]
+    return [name for name in REGISTRY.components if kind_of(REGISTRY.component(name)) == kind]
 
 
 @pytest.mark.parametrize("body", of_kind("body"))

@@ -5,12 +5,12 @@ from attrs import define
 
 from autotelic import REQUIRED, Array, Body, Box, Indices, InputError, Trials, parameter
 
-_ABSENT = '"external" stands for a real robot, which only a Python program can move, through autotelic.AskTell.'
+_ABSENT = '"external" stands for a real robot, which only a Python program can move, through AskTell.'
 
 
 @define
 class External(Body):
-    """A real robot: the bounds of its actions, and its outcome at rest. `autotelic.AskTell` drives it."""
+    """A real robot: the bounds of its actions, and its outcome at rest. `AskTell` drives it."""
 
     low: list[float] = parameter(REQUIRED, "The lowest value of each action.", at_least=-1e12, at_most=1e12)
     high: list[float] = parameter(REQUIRED, "The highest value of each action.", at_least=-1e12, at_most=1e12)

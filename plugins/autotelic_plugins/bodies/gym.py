@@ -19,7 +19,9 @@ class Gym(Body):
     """A Gymnasium environment. An action is one episode, played in open loop through a few values per control."""
 
     env: str = parameter(REQUIRED, 'The id of a registered environment, like "Pendulum-v1".')
-    outcome: list[int] = parameter(REQUIRED, "Entries of the final observation, counted from 0.", at_least=0)
+    outcome: list[int] = parameter(
+        REQUIRED, "Entries of the final observation, flattened and counted from 0.", at_least=0
+    )
     steps: int = parameter(
         50, "Steps in an episode, unless the environment ends it sooner.", at_least=1, at_most=100_000
     )

@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Argument
 
 import autotelic
-from autotelic import KINDS, InputError, Registry, Schedule, hint, kind_of
+from autotelic import InputError, Registry, hint
+from autotelic.tooling import KINDS, Schedule, kind_of
 from autotelic_plugins.catalogue import installed, parameter_rows, summary, wiring_tree
 from autotelic_plugins.commands.options import Json, Plugins, ScenarioName, Settings, read_settings
 from autotelic_plugins.commands.terminal import console, only_json, say, say_json, say_table

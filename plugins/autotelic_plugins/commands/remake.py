@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from autotelic import InputError, Puppet, Registry, Stepped, Threaded, load_scenario, make_plan, one_blas_thread, wire
+from autotelic import InputError, Puppet, Registry, Stepped, Threaded
+from autotelic.tooling import load_scenario, make_plan, one_blas_thread, wire
 from autotelic_plugins.commands.options import Plugins, ScenarioName, Settings, Threads, read_settings
 from autotelic_plugins.commands.terminal import say
 from autotelic_plugins.files.demonstrations import write_demonstrations

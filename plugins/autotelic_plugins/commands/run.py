@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 import autotelic
-from autotelic import InputError, Run, Score, Status, printable
+from autotelic import InputError, Run, Score, Status
+from autotelic.tooling import printable
 from autotelic_plugins.commands.options import (
     Budget,
     Json,

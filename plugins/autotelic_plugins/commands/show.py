@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from autotelic import InputError, Run, attempt
+from autotelic import InputError, Skill
 from autotelic_plugins.commands.options import Goal, GoalIndex, Plugins, RunFolder, chosen_goals
 from autotelic_plugins.commands.terminal import say
 
@@ -24,9 +24,9 @@ def show(
 
     if to and to.suffix.lower() != ".gif":
         raise InputError(f"{to}: the name must end in .gif.")
-    skill = Run(folder).skill(plugins or ())
+    skill = Skill(folder, plugins or ())
     goals = chosen_goals(skill, goal, goal_index)
-    film = film_of(skill, attempt(skill, goals))
+    film = film_of(skill, skill.reach(goals))
     if viewer:
         play(film)
         return

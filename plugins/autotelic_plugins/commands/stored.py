@@ -6,9 +6,11 @@ from typing import Annotated
 import numpy as np
 from typer import Option
 
-from autotelic import Array, InputError, Registry, Run, attempt, wire
+from autotelic import Array, InputError, Registry, Run, Skill
+from autotelic.tooling import wire
 from autotelic_plugins.commands.options import Goal, GoalIndex, Json, Plugins, RunFolder, chosen_goals
 from autotelic_plugins.commands.terminal import only_json, say, say_json, say_table
+from autotelic_plugins.files import export as exporting
 from autotelic_plugins.files.demonstrations import write_demonstrations
 from autotelic_plugins.files.made_for import made_for
 
@@ -23,8 +25,8 @@ def reach(
 ) -> None:
     """Try a run's learned skill on goals of your own."""
     with only_json(as_json):
-        skill = Run(folder).skill(plugins or ())
-        attempts = attempt(skill, chosen_goals(skill, goal, goal_index, goals))
+        skill = Skill(folder, plugins or ())
+        attempts = skill.reach(chosen_goals(skill, goal, goal_index, goals))
     rows = list(zip(attempts.goals, attempts.actions, attempts.outcomes, attempts.errors.tolist(), strict=True))
     if as_json:
         say_json(
@@ -57,7 +59,7 @@ def export(
     """Write a run's trials to a file."""
     stored = Run(folder)
     if not demonstrations:
-        stored.export(to)
+        exporting.export(stored, to)
     elif to.suffix.lower() != ".csv" or to.exists():
         raise InputError(f"{to}: demonstrations go to a new file whose name ends in .csv.")
     elif shown := stored.demonstrations():

@@ -5,7 +5,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from attrs import evolve
 
-from autotelic import Array, Attempts, InputError, Rng, Wiring, stream
+from autotelic import Array, Attempts, InputError, Rng, Skill, stream
 from autotelic_plugins.bodies.film import Film
 from autotelic_plugins.points import point_text
 
@@ -17,12 +17,12 @@ class Filming(Protocol):
     def film(self, goal: Array, rng: Rng) -> Film: ...
 
 
-def film_of(skill: Wiring, tried: Attempts) -> Film:
+def film_of(skill: Skill, tried: Attempts) -> Film:
     """`tried` is the skill's attempt at one goal."""
-    evaluation = skill.components["evaluation"]
+    evaluation = skill.wiring.components["evaluation"]
     if not isinstance(evaluation, Filming):
-        raise InputError(f'The evaluation "{skill.plan.parts["evaluation"].use}" cannot film an attempt.')
-    film = evaluation.film(tried.goals, stream(skill.plan.schedule.seed, "reach"))
+        raise InputError(f'The evaluation "{skill.wiring.plan.parts["evaluation"].use}" cannot film an attempt.')
+    film = evaluation.film(tried.goals, stream(skill.wiring.plan.schedule.seed, "reach"))
     return evolve(film, caption=film.caption or caption(tried))
 
 

@@ -13,6 +13,7 @@ from autotelic import Array, Demonstration, Indices, InputError, Mimic, Trajecto
 from autotelic_plugins.files.made_for import differences
 from autotelic_plugins.files.spreadsheet import MAX_BYTES, read_sheet
 
+MAX_SAMPLES = 500_000
 _KEYS = ("demonstration", "time", "joints", "outcome")
 
 
@@ -63,7 +64,7 @@ def _refuse_if_stale(path: Path, notes: str, body: Mimic) -> None:
 
 
 def _read_csv(path: Path, body: Mimic) -> _Samples:
-    sheet = read_sheet(path, r"demonstration|demo|time|t|(joint|outcome)_\d+")
+    sheet = read_sheet(path, r"demonstration|demo|time|t|(joint|outcome)_\d+", MAX_SAMPLES)
     _refuse_if_stale(path, sheet.notes, body)
     name, time = sheet.named("demonstration") or sheet.named("demo"), sheet.named("time") or sheet.named("t")
     joints, outcomes = sheet.numbered("joint"), sheet.numbered("outcome") or sheet.named("x", "y", "z")

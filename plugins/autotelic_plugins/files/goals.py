@@ -20,10 +20,7 @@ class GoalFile:
 
     @classmethod
     def read(cls, path: Path) -> "GoalFile":
-        sheet = read_sheet(path, r"(goal_|outcome_)?[xyz]|(goal|outcome)_\d+")
-        if len(sheet.rows) > MAX_GOALS:
-            raise InputError(f"{path} has more than {MAX_GOALS:,} goals, which is the limit.")
-        return cls(sheet)
+        return cls(read_sheet(path, r"(goal_|outcome_)?[xyz]|(goal|outcome)_\d+", MAX_GOALS))
 
     @property
     def tile(self) -> float | None:

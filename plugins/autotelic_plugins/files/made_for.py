@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
-from autotelic import Compound, parameters_of
+from autotelic import Compound
+from autotelic.tooling import parameters_of
 
 
 def made_for(body: object) -> str:

@@ -5,7 +5,8 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,9 @@ from attrs import frozen
 from autotelic import Array, InputError
 
 MAX_BYTES = 50_000_000
+MAX_CELLS = 5_000_000
+_HEAD_ROOM = 1000
+"""Rows past the limit that are allowed, for titles, notes and the header."""
 LARGEST = 1e12
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _UNIT = re.compile(r"[(\[]?(m|s|rad|-*)[)\]]?")
@@ -83,7 +87,7 @@ class Sheet:
         return values
 
 
-def read_sheet(path: Path, known: str) -> Sheet:
+def read_sheet(path: Path, known: str, max_rows: int) -> Sheet:
     """`known` is a pattern for the column names that identify the header. A file may have no header."""
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -94,10 +98,14 @@ def read_sheet(path: Path, known: str) -> Sheet:
     if "\0" in text:
         raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".')
     separator = _separator(text)
+    if text.count(separator) > MAX_CELLS:
+        raise InputError(f"{path} has more than {MAX_CELLS:,} cells, the limit for a CSV file.")
     try:
-        rows = _rows(text, separator)
+        rows = list(islice(_rows(text, separator), max_rows + _HEAD_ROOM))
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV file: {error}.") from None
+    if len(rows) == max_rows + _HEAD_ROOM:
+        raise InputError(f"{path} has more than {max_rows:,} rows, the limit for such a file.")
     width = Counter(len(cells) for _, cells in rows).most_common(1)[0][0] if rows else 0
     scores = [sum(bool(re.fullmatch(known, _name(cell))) for cell in cells) for _, cells in rows[:50]]
     top = scores.index(max(scores)) if any(scores) else -1
@@ -128,18 +136,16 @@ def _separator(text: str) -> str:
     return next((mark for mark in ";\t|, " if 2 * sum(mark in line for line in lines) > len(lines)), ",")
 
 
-def _rows(text: str, separator: str) -> list[Row]:
+def _rows(text: str, separator: str) -> Iterator[Row]:
     reader = csv.reader(
         io.StringIO(unicodedata.normalize("NFC", text).replace("−", "-")), delimiter=separator, skipinitialspace=True
     )
-    rows = []
     for raw in reader:
         cells = [cell.strip() for cell in raw]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            rows.append((reader.line_num, cells))
-    return rows
+            yield reader.line_num, cells
 
 
 def _name(cell: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from autotelic import printable
+from autotelic.tooling import printable
 from autotelic_plugins.reports.subject import Condition, Plate, legend, panels
 from autotelic_plugins.studies.stored import curve
 

@@ -10,7 +10,9 @@ from typing import Any
 
 import matplotlib
 
-from autotelic import InputError, Run, cell
+from autotelic import InputError, Run
+from autotelic.tooling import user_path
+from autotelic_plugins.files.export import cell
 from autotelic_plugins.reports import choices, curves, maps, replays, wiring
 from autotelic_plugins.reports.subject import Condition, Plate
 from autotelic_plugins.studies import Study, statistics
@@ -37,7 +39,7 @@ _SETTINGS: Any = {
 
 def write_report(folder: str | Path, out: Path | None = None, metric: str | None = None) -> Path:
     """Report on a stored run or study, from what is stored alone. Returns the page's path."""
-    folder = Path(folder)
+    folder = user_path(folder)
     if Study.is_in(folder):
         manifest, groups = Study(folder).manifest(), Study(folder).runs()
         title, description = manifest["name"], str(manifest.get("description", ""))

@@ -11,7 +11,8 @@ from attrs import define, frozen
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from autotelic import Run, printable
+from autotelic import Run
+from autotelic.tooling import printable
 
 # The palette of Okabe and Ito, then three of Paul Tol's. Past ten, the line style tells conditions apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999933", "#882255", "#332288"]

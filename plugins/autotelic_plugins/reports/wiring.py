@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import networkx as nx
 
-from autotelic import printable
+from autotelic.tooling import printable
 from autotelic_plugins.reports.subject import Condition, Plate, panels
 
 

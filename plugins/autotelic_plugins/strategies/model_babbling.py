@@ -48,10 +48,9 @@ class ModelBabbling(Strategy):
         choice = world.rng.choice(len(costs), p=option_odds(progress, costs, self.floor))
         episode, (goals, memory) = world.run(self.options[choice][0]), self._spaces[choice]
         pairs = [np.empty((0, 2 * goals.dimensions))]
-        for trials, aims in zip(episode.trials, episode.goals, strict=False):
-            outcomes = trials.outcomes[:, memory.columns]
-            if len(aims) in (1, len(trials)):
-                pairs.append(np.hstack([np.broadcast_to(aims, outcomes.shape), outcomes])[~trials.missed])
+        for trials, aims in zip(episode.trials, episode.goals, strict=True):
+            if aims is not None:
+                pairs.append(np.hstack([aims, trials.outcomes[:, memory.columns]])[~trials.missed])
         self._records[choice].append((progress_of(episode, goals, memory, world.rest), np.vstack(pairs)))
 
     def _progress(self, records: deque[tuple[float, Array]]) -> float:

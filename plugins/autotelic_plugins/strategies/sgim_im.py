@@ -19,8 +19,8 @@ from autotelic import (
     Teacher,
     World,
     parameter,
-    parameters_of,
 )
+from autotelic.tooling import parameters_of
 from autotelic_plugins.strategies.competence import competence
 
 
@@ -53,7 +53,8 @@ def with_teachers(options: Options, cap: int | None) -> Mask:
 def goals_of(episode: Episode, columns: slice) -> list[Array]:
     """The demonstrated outcomes if there were any, else the goals that were pursued, else the outcomes."""
     shown = [demonstration.outcome[None, columns] for demonstration in episode.demonstrations]
-    return shown or episode.goals or [trials.outcomes[~trials.missed][:, columns] for trials in episode.trials]
+    pursued = [goals for goals in episode.goals if goals is not None]
+    return shown or pursued or [trials.outcomes[~trials.missed][:, columns] for trials in episode.trials]
 
 
 def progress_of(episode: Episode, space: GoalSpace, memory: Memory, rest: Array) -> float:

@@ -5,7 +5,8 @@ from collections.abc import Generator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from autotelic import InputError, locked
+from autotelic import InputError
+from autotelic.tooling import LOCK, STORE, locked
 from autotelic_plugins.studies.job import Job
 
 Files = Mapping[str, bytes]
@@ -73,25 +74,20 @@ def _work(parcel: _Parcel) -> tuple[Files, str | None]:
 
 def _receive(folder: Path, files: Files) -> None:
     """The store comes last and whole, so a kill leaves either the run as it was or the new one."""
-    if "run.sqlite" not in files:
+    if STORE not in files:
         return
     folder.mkdir(exist_ok=True)
     with locked(folder):
-        _unpack(
-            folder,
-            {"run.sqlite.new": files["run.sqlite"]}
-            | {k: v for k, v in files.items() if not k.startswith("run.sqlite")},
-        )
-        for stale in ("run.sqlite-wal", "run.sqlite-shm", "run.sqlite-journal"):
-            (folder / stale).unlink(missing_ok=True)
-        (folder / "run.sqlite.new").replace(folder / "run.sqlite")
+        others = {name: content for name, content in files.items() if not name.startswith(STORE)}
+        _unpack(folder, {f"{STORE}.new": files[STORE]} | others)
+        for stale in folder.glob(f"{STORE}-*"):
+            stale.unlink()
+        (folder / f"{STORE}.new").replace(folder / STORE)
 
 
 def _pack(root: Path, paths: Sequence[Path]) -> Files:
     return {
-        path.relative_to(root).as_posix(): path.read_bytes()
-        for path in paths
-        if path.is_file() and path.name != ".lock"
+        path.relative_to(root).as_posix(): path.read_bytes() for path in paths if path.is_file() and path.name != LOCK
     }
 
 

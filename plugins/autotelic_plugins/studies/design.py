@@ -10,18 +10,8 @@ from typing import Any
 import numpy as np
 from attrs import evolve, field, frozen
 
-from autotelic import (
-    InputError,
-    Origin,
-    Plan,
-    Registry,
-    Scenario,
-    ScenarioError,
-    hint,
-    load_scenario,
-    make_plan,
-    read_toml,
-)
+from autotelic import InputError, Registry, hint
+from autotelic.tooling import Origin, Plan, Scenario, ScenarioError, load_scenario, make_plan, read_toml
 from autotelic_plugins.catalogue import as_toml
 
 MAX_RUNS = 100_000

@@ -8,6 +8,7 @@ from attrs import frozen
 
 import autotelic
 from autotelic import InputError, Plugin, Run
+from autotelic.tooling import STORE
 from autotelic_plugins.studies.stored import extended
 
 
@@ -24,7 +25,7 @@ class Job:
     def carry_out(self) -> str | None:
         """Start or resume the run. Returns what went wrong, if anything did."""
         try:
-            if not (self.folder / "run.sqlite").exists():
+            if not (self.folder / STORE).exists():
                 autotelic.create(self.scenario, seed=self.seed, out=self.folder, plugins=self.plugins)
             if extended(Run(self.folder)):
                 return f"{self.folder} was given another budget than its study's. Move it away, and it is run again."

@@ -8,7 +8,8 @@ from typing import Any
 
 from loky import cpu_count
 
-from autotelic import InputError, Plugin, Registry, locked, refuse_unattended, schedule_settings, user_path, wire
+from autotelic import InputError, Plugin, Registry
+from autotelic.tooling import LOCK, locked, refuse_unattended, schedule_settings, user_path, wire
 from autotelic_plugins.studies.cluster import run_on_cluster
 from autotelic_plugins.studies.design import design
 from autotelic_plugins.studies.job import Job
@@ -36,9 +37,7 @@ def compare(
     for plan in plans.values():
         refuse_unattended(wire(plan))
     folder = Path("studies", slug(asked.name)) if out is None else user_path(out)
-    if folder.is_file() or (
-        not Study.is_in(folder) and {p.name for p in folder.glob("*")} - {".lock", f"{MANIFEST}.new"}
-    ):
+    if folder.is_file() or (not Study.is_in(folder) and {p.name for p in folder.glob("*")} - {LOCK, f"{MANIFEST}.new"}):
         raise InputError(f"{folder} holds something that is not a study. Choose another --out.")
     folder.mkdir(parents=True, exist_ok=True)
     study = Study(folder)

@@ -13,7 +13,8 @@ import numpy as np
 import tomli_w
 from attrs import field, frozen
 
-from autotelic import Array, InputError, Run, Wiring, read_toml, resolved
+from autotelic import Array, InputError, Run
+from autotelic.tooling import Wiring, read_toml, resolved, user_path
 from autotelic_plugins.studies.code import code_of
 
 MANIFEST = "study.json"
@@ -51,7 +52,7 @@ def lay_out(folder: Path, wiring: Wiring) -> Path:
 class Study:
     """A stored study, as the latest `compare` in its folder defined it."""
 
-    folder: Path = field(converter=Path)
+    folder: Path = field(converter=user_path)
     failures: dict[tuple[str, int], str] = field(factory=dict)
     """What went wrong in the `compare` that returned this, by condition and seed."""
 

@@ -13,7 +13,8 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Footer, TabbedContent, TabPane
 
 import autotelic
-from autotelic import Array, InputError, Registry, Run, wire
+from autotelic import Array, InputError, Registry, Run
+from autotelic.tooling import wire
 from autotelic_plugins.studies.design import read_seeds
 from autotelic_plugins.teachers.human import DESK
 from autotelic_plugins.tui.browse import Browse

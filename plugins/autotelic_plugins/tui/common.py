@@ -17,7 +17,8 @@ from textual.widgets import Footer, Input, Label, OptionList, Static
 from textual.widgets.option_list import Option
 from textual_plotext import PlotextPlot
 
-from autotelic import Array, InputError, printable
+from autotelic import Array, InputError
+from autotelic.tooling import printable
 
 T = TypeVar("T")
 

@@ -10,7 +10,8 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widgets import Input, Label, OptionList, Static
 from textual.widgets.option_list import Option
 
-from autotelic import InputError, Parameter, Registry, ScenarioError, kind_of, parameters_of, printable, user_path
+from autotelic import InputError, Registry
+from autotelic.tooling import Parameter, ScenarioError, kind_of, parameters_of, printable, user_path
 from autotelic_plugins.catalogue import default_of, installed, summary
 from autotelic_plugins.tui.common import Choice, Notice, Prompt, aside, brief, explain, plain
 from autotelic_plugins.tui.draft import Draft

@@ -9,14 +9,12 @@ from typing import Any
 import tomli_w
 from attrs import define, evolve, field
 
-from autotelic import (
-    InputError,
+from autotelic import InputError, Registry, Teacher
+from autotelic.tooling import (
     Origin,
     Plan,
-    Registry,
     Scenario,
     Schedule,
-    Teacher,
     Typed,
     kind_of,
     load_scenario,

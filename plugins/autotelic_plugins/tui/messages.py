@@ -5,7 +5,7 @@ from pathlib import Path
 from attrs import define
 from textual.message import Message
 
-from autotelic import Scenario
+from autotelic.tooling import Scenario
 
 
 @define(slots=False, eq=False)

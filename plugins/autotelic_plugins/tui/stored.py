@@ -13,7 +13,8 @@ from textual.containers import Vertical
 from textual.coordinate import Coordinate
 from textual.widgets import DataTable
 
-from autotelic import Array, InputError, Run, printable
+from autotelic import Array, InputError, Run
+from autotelic.tooling import STORE, printable
 from autotelic_plugins.studies.stored import MANIFEST, Study, curve
 from autotelic_plugins.tui.common import Curves, Notice, aside, brief, explain, plain
 from autotelic_plugins.tui.messages import Follow
@@ -25,10 +26,7 @@ MAX_ROWS = 300
 def find() -> dict[Path, list[str]]:
     """A row for each run and study up to two folders down, newest first."""
     files = [
-        file
-        for pattern in ("", "*/", "*/*/")
-        for name in ("run.sqlite", MANIFEST)
-        for file in Path().glob(pattern + name)
+        file for pattern in ("", "*/", "*/*/") for name in (STORE, MANIFEST) for file in Path().glob(pattern + name)
     ]
     return {
         file.parent: _row(file.parent) for file in sorted(files, key=lambda file: -file.lstat().st_mtime)[:MAX_ROWS]
@@ -56,7 +54,8 @@ def curves_of(folders: list[Path]) -> tuple[str, dict[str, Array]]:
     """The first metric of each run, and its mean for each condition of a study."""
     groups: dict[str, list[Run]] = {}
     for folder in folders:
-        groups |= Study(folder).runs() if Study.is_in(folder) else {folder.name: [Run(folder)]}
+        found = Study(folder).runs() if Study.is_in(folder) else {folder.name: [Run(folder)]}
+        groups |= {f"{name} in {folder}" if name in groups else name: runs for name, runs in found.items()}
     metric = next(
         (name for runs in groups.values() for run in runs for score in run.evaluations() for name in score.metrics), ""
     )

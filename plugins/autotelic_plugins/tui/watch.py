@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
-from autotelic import Array, InputError, Run, Wiring, attempt
+from autotelic import Array, InputError, Skill
 from autotelic_plugins.evaluations.filming import caption, film_of
 from autotelic_plugins.tui.chart import Chart, Scene
 from autotelic_plugins.tui.common import Curves, Notice, aside, explain, plain
@@ -47,7 +47,7 @@ class Watch(Vertical):
         self.follower: Follower | None = None
         self.picture: Picture | None = None
         self._looking = False
-        self._skill: tuple[Picture, Wiring] | None = None
+        self._skill: tuple[Picture, Skill] | None = None
 
     def compose(self) -> ComposeResult:
         yield Static("No run yet. Start one under Scenarios, or choose one under Runs.", id="status")
@@ -116,18 +116,18 @@ class Watch(Vertical):
     def _try(self, folder: Path, picture: Picture, point: Array) -> tuple[list[Scene], str]:
         """On a room's map, the nearest discovered goal is meant. Axes that the map lacks are taken from a test goal."""
         if not self._skill or self._skill[0] is not picture:
-            self._skill = picture, Run(folder).skill(self.plugins)
+            self._skill = picture, Skill(folder, self.plugins)
         skill, arrays = self._skill[1], picture.arrays
         if "room" in arrays:
             if "replay_places" not in arrays:
                 raise InputError("The networks are not trained yet.")
             nearest = np.linalg.norm(arrays["replay_places"][:, -1, :2] - point, axis=1).argmin()
-            drive = film_of(skill, attempt(skill, arrays["discovered"][[nearest]]))
+            drive = film_of(skill, skill.reach(arrays["discovered"][[nearest]]))
             return frames_of(drive, drive.target, drive.poses[-1, :2]), f"goal {nearest} {drive.caption}"
-        known = arrays.get("goals", np.zeros((1, skill.components["evaluation"].dimensions)))
+        known = arrays.get("goals", np.zeros((1, skill.dimensions)))
         point = point[: known.shape[1]]
         goal = np.append(point, known[np.linalg.norm(known[:, :2] - point, axis=1).argmin(), 2:])[None]
-        tried = attempt(skill, goal)
+        tried = skill.reach(goal)
         try:
             film = film_of(skill, tried)
         except InputError:

@@ -3,14 +3,11 @@
 import csv
 import zipfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from autotelic.errors import InputError
-
-if TYPE_CHECKING:
-    from autotelic.runs import Run
+from autotelic import InputError, Run
+from autotelic.tooling import user_path
 
 
 def cell(text: str) -> str:
@@ -27,7 +24,9 @@ def _is_export(path: Path) -> bool:
     return start in (b"", b"trial,episode,strategy,")
 
 
-def export(run: "Run", path: Path) -> None:
+def export(run: Run, to: str | Path) -> None:
+    """Write the trials to a .csv or .npz file."""
+    path = user_path(to)
     if path.suffix.lower() not in (".csv", ".npz"):
         raise InputError(f"{path}: the name must end in .csv or .npz.")
     if path.resolve().is_relative_to((run.folder / "inputs").resolve()):

@@ -6,15 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-FILE = "asked.jsonl"
-
 
 class Journal:
     """One JSON line per event. Test trials are here too, which the run's store does not hold."""
 
-    def __init__(self, folder: Path) -> None:
-        self._path = folder / FILE
-        self._path.touch()
+    def __init__(self, path: Path) -> None:
+        self._path = path
         self.asked: set[str] = set()
         self.told: dict[str, list[float]] = {}
         for line in self._path.read_text(encoding="utf-8", errors="replace").splitlines():

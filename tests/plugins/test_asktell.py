@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import autotelic
-from autotelic import AskTell, InputError
+from autotelic import InputError, Skill
+from autotelic_plugins.asktell import AskTell
 from autotelic_plugins.bodies.planar_arm import PlanarArm
 
 
@@ -25,7 +26,7 @@ def test_it_gives_the_run_that_the_simulator_gives(same, few_goals):
     with pytest.raises(InputError, match="AskTell"):
         autotelic.resume("real", budget=50)
     with pytest.raises(InputError, match="real robot"):
-        loop.run.reach([[0, 0]])
+        Skill(loop.run).reach([[0, 0]])
     settings["evaluation.test_goals"].write_text("x,y\n9,9\n")
     with pytest.raises(InputError, match="has changed"):
         AskTell("arm-sagg-riac", "real", budget=50, settings=settings)
@@ -54,7 +55,8 @@ def test_after_a_crash_only_the_open_movement_comes_again_and_says_so(told, few_
     settings = {"evaluation.test_goals": "few.csv", "run.evaluate_every": 5}
     code = f"""
 import os, autotelic
-loop = autotelic.AskTell("arm-goal-babbling", "real", budget=10, settings={settings})
+from autotelic_plugins.asktell import AskTell
+loop = AskTell("arm-goal-babbling", "real", budget=10, settings={settings})
 for _ in range({told}):
     loop.tell(loop.ask().action[:2])
 loop.ask()
@@ -82,4 +84,4 @@ def test_a_real_robot_is_never_run_or_searched_unasked(cli, write):
     with AskTell("r.toml", "real", budget=200, tests=False) as loop:
         for question in loop:
             loop.tell(question.action)
-    np.testing.assert_allclose(loop.run.suggest([[0.4, 0.6]]), [[0.4, 0.6]], atol=0.15)
+    np.testing.assert_allclose(Skill(loop.run).suggest([[0.4, 0.6]]), [[0.4, 0.6]], atol=0.15)

@@ -12,18 +12,23 @@ import tomli_w
 from attrs import evolve, frozen
 from numpy.typing import ArrayLike
 
-from autotelic import folders, store
-from autotelic.abilities import Stepped
-from autotelic.arrays import Array, Indices, Rng, sealed
-from autotelic.errors import InputError
-from autotelic.journal import FILE, Journal
-from autotelic.plan import Plan, make_plan, schedule_settings
-from autotelic.records import Trials
-from autotelic.registry import Plugin, Registry
-from autotelic.running import carry_out, refuse_unattended
-from autotelic.runs import Run
-from autotelic.scenario import load_scenario, user_path
-from autotelic.wiring import Wiring, wire
+from autotelic import Array, Indices, InputError, Plugin, Registry, Rng, Run, Stepped, Trials
+from autotelic.tooling import (
+    JOURNAL,
+    STORE,
+    Plan,
+    Wiring,
+    carry_out,
+    create_folder,
+    load_scenario,
+    make_plan,
+    refuse_unattended,
+    resolved,
+    schedule_settings,
+    user_path,
+    wire,
+)
+from autotelic_plugins.asktell.journal import Journal
 
 
 @frozen(eq=False)
@@ -40,6 +45,20 @@ class Question:
 
 class _Closed(BaseException):
     pass
+
+
+def _refuse_if_changed(run: Run, wiring: Wiring) -> None:
+    """Only the budget and the description may differ from those that the run began with."""
+    (asked, inputs), stored = resolved(wiring), run.scenario()
+    stored["run"]["budget"] = asked["run"]["budget"]
+    for name in {**asked, **stored}:
+        if name != "description" and tomli_w.dumps(asked.get(name, {})) != tomli_w.dumps(stored.get(name, {})):
+            raise InputError(
+                f"{run.folder} holds a run whose [{name}] differs from this scenario's. Choose another folder."
+            )
+    for place, file in inputs.items():
+        if not (run.folder / place).is_file() or (run.folder / place).read_bytes() != file.read_bytes():
+            raise InputError(f"{file} has changed since the run in {run.folder} began. Choose another folder.")
 
 
 class AskTell:
@@ -61,24 +80,12 @@ class AskTell:
         chosen = schedule_settings(seed=seed, budget=budget, evaluate_every=None if tests else 0)
         loaded = load_scenario(scenario, registry).with_settings({**(settings or {}), **chosen})
         wiring = self._wire(make_plan(loaded, registry))
-        if not ((folder / FILE).exists() and (folder / store.FILE).exists()):
-            folders.create(wiring, registry, folder, marks=[FILE])
+        if not ((folder / JOURNAL).exists() and (folder / STORE).exists()):
+            create_folder(wiring, registry, folder, real=True)
         self.run = Run(folder)
-        (asked, inputs), stored = folders.resolved(wiring), self.run.scenario()
-        stored["run"]["budget"] = asked["run"]["budget"]
-        if changed := [
-            name
-            for name in {**asked, **stored}
-            if name != "description" and tomli_w.dumps(asked.get(name, {})) != tomli_w.dumps(stored.get(name, {}))
-        ]:
-            raise InputError(
-                f"{folder} holds a run whose [{changed[0]}] differs from this scenario's. Choose another folder."
-            )
-        for place, file in inputs.items():
-            if not (folder / place).is_file() or (folder / place).read_bytes() != file.read_bytes():
-                raise InputError(f"{file} has changed since the run in {folder} began. Choose another folder.")
-        wiring = self._wire(self.run.plan(registry, budget=asked["run"]["budget"]))
-        self._width, self._journal = len(wiring.components["body"].rest), Journal(folder)
+        _refuse_if_changed(self.run, wiring)
+        wiring = self._wire(self.run.plan(registry, budget=wiring.plan.schedule.budget))
+        self._width, self._journal = len(wiring.components["body"].rest), Journal(folder / JOURNAL)
         self._questions: SimpleQueue[Question | BaseException | None] = SimpleQueue()
         self._answers: SimpleQueue[Array | None] = SimpleQueue()
         self._testing = self._open = False
@@ -146,7 +153,7 @@ class AskTell:
         key = f"{seed}-{hashlib.sha256(action.tobytes()).hexdigest()[:12]}"
         if key in self._journal.told:
             return np.array(self._journal.told[key])
-        self._questions.put(Question(sealed(action), self._testing, key in self._journal.asked, key))
+        self._questions.put(Question(action.copy(), self._testing, key in self._journal.asked, key))
         if (answer := self._answers.get()) is None:
             raise _Closed
         return answer
