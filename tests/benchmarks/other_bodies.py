@@ -1,6 +1,6 @@
-"""The recommended learner against goal babbling, on two bodies that neither was tuned on.
+"""The recommended learner against goal babbling, on three bodies that it was not tuned on, and two that it was.
 
-Run as `python tests/benchmarks/other_bodies.py`. It needs the extra `gym`, whose pusher model it uses.
+Run as `python tests/benchmarks/other_bodies.py`. It needs the extra `gym`, whose MJCF models it uses.
 """
 
 import tempfile
@@ -12,10 +12,23 @@ import autotelic
 from autotelic_plugins.studies import compare, statistics
 from autotelic_plugins.survey.goals import cached_goals
 
-PUSHER = Path(gymnasium.__file__).parent / "envs/mujoco/assets/pusher.xml"
+MODELS = Path(gymnasium.__file__).parent / "envs/mujoco/assets"
+
+
+def model(name, outcome, duration):
+    return {"body.use": "mujoco", "body.model": MODELS / name, "body.outcome": outcome, "body.duration": duration}
+
+
+def environment(name, outcome, steps):
+    return {"body.use": "gymnasium", "body.env": name, "body.outcome": outcome, "body.steps": steps}
+
+
 BODIES = {
-    "pusher": {"body.use": "mujoco", "body.model": PUSHER, "body.outcome": "tips_arm", "body.duration": 1.0},
-    "pendulum": {"body.use": "gymnasium", "body.env": "Pendulum-v1", "body.outcome": [0, 2], "body.steps": 30},
+    "reacher": model("reacher.xml", "fingertip", 0.2),
+    "swimmer": model("swimmer.xml", "torso", 2.0),
+    "mountain car": environment("MountainCarContinuous-v0", [0, 1], 100),
+    "pusher, tuned on": model("pusher.xml", "tips_arm", 1.0),
+    "pendulum, tuned on": environment("Pendulum-v1", [0, 2], 30),
 }
 
 if __name__ == "__main__":
@@ -32,6 +45,6 @@ if __name__ == "__main__":
             ).runs()
             best, babbling = statistics.results(runs)
         print(
-            f"{name}: {best.mean:.4f} against {babbling.mean:.4f}, a ratio of {best.mean / babbling.mean:.2f}",
+            f"{name}: {best.mean:.3g} against {babbling.mean:.3g}, a ratio of {best.mean / babbling.mean:.2f}",
             flush=True,
         )

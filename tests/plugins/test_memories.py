@@ -8,7 +8,9 @@ import autotelic
 from autotelic import Box, Trials
 from autotelic_plugins.bodies.planar_arm import PlanarArm
 from autotelic_plugins.memories.index import PointIndex
+from autotelic_plugins.memories.local_models import Kernel, LocalModels
 from autotelic_plugins.memories.locality import Locality, gaussian_mean, unreliability
+from autotelic_plugins.memories.metric import Metric
 from autotelic_plugins.memories.neighbourhoods import EXACT_UP_TO, ActionSearch
 
 MEMORIES = ["nearest", "locality", "regression"]
@@ -74,6 +76,45 @@ def test_a_large_memory_still_answers_well(name):
     assert (
         np.linalg.norm(PlanarArm().perform(memory.suggest(goals), np.arange(50)).outcomes - goals, axis=1).mean() < 0.03
     )
+
+
+def test_a_local_model_matches_the_textbook_and_finite_differences():
+    rng = np.random.default_rng(0)
+    actions, outcomes, point = rng.normal(0, 0.2, (1, 12, 4)), rng.normal(size=(1, 12, 2)), rng.normal(0, 0.1, (1, 4))
+    metric = Metric.from_slopes(rng.normal(size=(1, 2, 4)))
+    models = LocalModels.fit(actions, outcomes, Kernel(metric, 0.5, 0.01))
+
+    def textbook(known, seen, at):
+        def kernel(one, other):
+            return 1 + np.exp(-cdist(metric.stretch(one), metric.stretch(other), "sqeuclidean") / (2 * 0.5**2))
+
+        weights = kernel(at, known) @ np.linalg.inv(kernel(known, known) + 0.01 * np.eye(len(known)))
+        return weights @ seen, 2.01 - (weights * kernel(at, known)).sum(axis=1)
+
+    for found, expected in zip(models.predict(point), textbook(actions[0], outcomes[0], point), strict=True):
+        np.testing.assert_allclose(found, expected)
+    guess, variance = textbook(actions[0, 1:], outcomes[0, 1:], actions[0, :1])
+    np.testing.assert_allclose(np.array(models.left_out())[:, 0, 0], [((guess - outcomes[0, 0]) ** 2).sum(), *variance])
+    moved = [models.predict(point + step)[0][0] - models.predict(point - step)[0][0] for step in 1e-5 * np.eye(4)]
+    np.testing.assert_allclose(models.jacobians(point)[1][0], np.transpose(moved) / 2e-5, rtol=1e-5)
+
+
+def test_the_metric_stretches_what_matters_and_rules_nothing_out():
+    matters, idle = np.array([0.6, 0.8, 0]), np.array([[-0.8, 0.6, 0], [0, 0, 1]])
+    metric = Metric.from_slopes(np.array([[5 * matters], [-0.1 * matters], [0 * matters]]))
+    long, *short = np.linalg.norm(metric.stretch(np.vstack([matters, idle])), axis=1)
+    np.testing.assert_allclose(long / np.array(short), (3.01 / 0.01) ** 0.25)
+    assert long**2 + np.sum(np.square(short)) == pytest.approx(3)
+
+
+def test_regression_tells_the_goals_that_it_will_fall_short_of():
+    memory, trials = fresh("regression"), arm_trials(1000)
+    memory.add(trials)
+    goals = np.array([[0.7, 0.2], [1.5, 0]])
+    actions, shortfalls = memory.forecast(goals)
+    errors = np.linalg.norm(PlanarArm().perform(actions, np.arange(2)).outcomes - goals, axis=1)
+    np.testing.assert_allclose(shortfalls, errors, atol=0.01)
+    np.testing.assert_allclose(errors, [0, 0.5], atol=0.02)
 
 
 def test_locality_formulas_worked_on_paper():

@@ -34,7 +34,7 @@ def test_social_guidance_beats_curiosity_and_chance():
 
 def test_the_best_learner_is_far_ahead_on_the_arm_even_in_a_wide_box():
     wide = {"goals.low": [-100, -100], "goals.high": [100, 100]}
-    assert autotelic.run("arm-best", budget=1000, settings=wide).evaluations()[-1].metrics["error"] < 0.017
+    assert autotelic.run("arm-best", budget=1000, settings=wide).evaluations()[-1].metrics["error"] < 0.002
 
 
 def test_a_space_of_pure_noise_is_left_alone():

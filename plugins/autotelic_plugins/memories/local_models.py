@@ -2,70 +2,77 @@
 
 import numpy as np
 from attrs import frozen
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from autotelic import Array
+from autotelic_plugins.memories.metric import Metric
 
 _IGNORED = 1e6
 """The noise variance that makes a model ignore a miss."""
 _STEPS = 3
 
 
-@frozen
-class Smoothness:
-    """The kernel exp(−|a − b|² / 2 length²) over scaled actions, and the noise variance as a share of the signal's."""
+@frozen(eq=False)
+class Kernel:
+    """1 + exp(−|a − b|² / 2 length²) under a metric, and the noise variance as a share of the signal's."""
 
+    metric: Metric
     length: float
     noise: float
+
+    def place(self, actions: Array) -> Array:
+        """Where the kernel is 1 + exp(−|a − b|² / 2)."""
+        return self.metric.stretch(actions) / self.length
 
 
 @frozen(eq=False)
 class LocalModels:
     """n models of m trials each. Actions are scaled, and both they and the outcomes are offsets from the centre's."""
 
-    actions: Array
+    kernel: Kernel
+    places: Array
     """(n, m, action dimensions)"""
-    smoothness: Smoothness
-    inverse: Array
-    """(n, m, m), of the kernel matrix with noise."""
+    roots: Array
+    """(n, m, m) The inverse of the kernel matrix with noise is rootᵀ root."""
     weights: Array
     """(n, m, outcome dimensions)"""
     landed: Array
     """(n, m), 1 or 0."""
 
     @classmethod
-    def fit(cls, actions: Array, outcomes: Array, smoothness: Smoothness) -> "LocalModels":
-        landed = ~np.isnan(outcomes[..., 0])
-        scaled = actions / smoothness.length
-        halves = (scaled**2).sum(axis=2) / 2
-        kernel = np.exp(scaled @ scaled.mT - halves[:, :, None] - halves[:, None, :]) + 1
+    def fit(cls, actions: Array, outcomes: Array, kernel: Kernel) -> "LocalModels":
+        landed, places = ~np.isnan(outcomes[..., 0]), kernel.place(actions)
+        halves, ones = (places**2).sum(axis=2, keepdims=True) / 2, np.ones((*landed.shape, 1))
+        # −|a − b|² / 2 as one product, and then each matrix turns into its root in place.
+        roots = np.dstack([places, -halves, ones]) @ np.dstack([places, ones, -halves]).mT
+        np.exp(roots, out=roots)
+        roots += 1
         diagonal = np.arange(actions.shape[1])
-        kernel[:, diagonal, diagonal] += np.where(landed, smoothness.noise, _IGNORED)
-        inverse = np.linalg.inv(kernel)
-        return cls(actions, smoothness, inverse, inverse @ np.nan_to_num(outcomes), landed.astype(float))
+        roots[:, diagonal, diagonal] += np.where(landed, kernel.noise, _IGNORED)
+        for matrix in roots:
+            matrix[:] = dtrtri(dpotrf(matrix.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
+        return cls(kernel, places, roots, roots.mT @ (roots @ np.nan_to_num(outcomes)), landed.astype(float))
 
     def left_out(self) -> tuple[Array, Array]:
         """For each trial, the squared error of predicting it from the others, and the variance expected of that."""
-        precisions = np.diagonal(self.inverse, axis1=1, axis2=2)
+        precisions = np.einsum("nij,nij->nj", self.roots, self.roots)
         return (self.weights**2).sum(axis=2) / precisions**2, 1 / precisions
 
     def likeness(self, points: Array) -> Array:
-        """The kernel between each model's point (n, action dimensions) and its trials, (n, m)."""
-        offsets = self.actions - points[:, None]
-        return np.asarray(np.exp(np.einsum("nmd,nmd->nm", offsets, offsets) / (-2 * self.smoothness.length**2)))
+        """From 0 to 1, between each model's point (n, action dimensions) and its trials, (n, m)."""
+        return self._around(points)[0]
 
     def predict(self, points: Array) -> tuple[Array, Array]:
         """The outcome at each point, and its variance as a share of the signal's, noise included."""
         kernel = self.likeness(points)[:, None] + 1
-        explained = (kernel @ self.inverse @ kernel.mT)[:, 0, 0]
-        return (kernel @ self.weights)[:, 0], np.maximum(2 - explained, 0) + self.smoothness.noise
+        explained = ((self.roots @ kernel.mT) ** 2).sum(axis=(1, 2))
+        return (kernel @ self.weights)[:, 0], np.maximum(2 - explained, 0) + self.kernel.noise
 
     def jacobians(self, points: Array) -> tuple[Array, Array]:
         """The outcome at each point, and its derivative (n, outcome dimensions, action dimensions)."""
-        kernel = self.likeness(points)[..., None]
-        pulls = (kernel * self.weights).mT
-        return ((kernel + 1) * self.weights).sum(axis=1), pulls @ (
-            self.actions - points[:, None]
-        ) / self.smoothness.length**2
+        likeness, offsets = self._around(points)
+        slopes = self.kernel.place((likeness[..., None] * self.weights).mT @ offsets)
+        return ((likeness[:, None] + 1) @ self.weights)[:, 0], slopes
 
     def solve(self, goals: Array, low: Array, high: Array, stride: float) -> Array:
         """The points that the models expect to reach `goals`: damped Gauss-Newton steps from 0, within the bounds."""
@@ -84,3 +91,7 @@ class LocalModels:
                 points + (slopes.mT @ np.linalg.solve(gram + damping[..., None] * eye, wanted))[..., 0], low, high
             )
         return points
+
+    def _around(self, points: Array) -> tuple[Array, Array]:
+        offsets = self.places - self.kernel.place(points)[:, None]
+        return np.exp(np.einsum("nmd,nmd->nm", offsets, offsets) / -2), offsets

@@ -4,6 +4,7 @@ import numpy as np
 from attrs import define, field
 
 from autotelic import Array, Box, Indices, Rows
+from autotelic_plugins.memories.metric import Metric
 from autotelic_plugins.memories.nearest import Nearest
 
 EXACT_UP_TO = 20_000
@@ -15,9 +16,10 @@ _GOALS_AT_ONCE = 16
 
 
 class ActionSearch:
-    """Measures distance with each axis scaled to a range of 1."""
+    """Measures distance with each axis scaled to a range of 1, and then stretched by `metric` if there is one."""
 
-    def __init__(self, box: Box) -> None:
+    def __init__(self, box: Box, metric: Metric | None = None) -> None:
+        self._metric = metric
         self._centre, self._span = box.centre, np.where(box.span > 0, box.span, 1)
         self._points, self._halves = Rows(box.dimensions, dtype=np.float32), Rows(dtype=np.float32)
 
@@ -26,7 +28,7 @@ class ActionSearch:
 
     def around(self, actions: Array, centres: Indices, k: int) -> Indices:
         """The `k` rows of `actions` nearest each of the rows `centres`, (centres, k), with the centre first."""
-        fresh = self.scaled(actions[len(self._points) :])
+        fresh = self._stretched(self.scaled(actions[len(self._points) :]))
         self._points.extend(fresh)
         self._halves.extend((fresh**2).sum(axis=1) / 2)
         # |a - b|² / 2 less |a|² / 2, which ranks the same and is one matrix product.
@@ -41,8 +43,8 @@ class ActionSearch:
         rows = np.hstack([pools, centres[:, None] + offsets])
         barred = (rows < 0) | (rows >= len(actions))
         barred[:, : pools.shape[1]] = np.abs(pools - centres[:, None]) <= WINDOW
-        steps = actions.take(rows, axis=0, mode="clip") - actions[centres, None]
-        apart = (steps * steps) @ self._span**-2.0
+        steps = self._stretched((actions.take(rows, axis=0, mode="clip") - actions[centres, None]) / self._span)
+        apart = np.einsum("nmd,nmd->nm", steps, steps)
         # The pool was chosen for its outcomes. Unrelated actions from it would make any centre look reliable.
         barred[:, : pools.shape[1]] |= (
             apart[:, : pools.shape[1]] > apart[:, pools.shape[1] :].mean(axis=1, keepdims=True) / 4
@@ -50,6 +52,10 @@ class ActionSearch:
         apart[barred] = np.inf
         nearest = np.take_along_axis(rows, _lowest(apart, min(k - 1, rows.shape[1] - 1)), axis=1)
         return np.column_stack([centres, nearest.clip(0, len(actions) - 1)])
+
+    def _stretched(self, points: Array) -> Array:
+        # Row by row, since the last bits of one large product depend on how the trials were batched.
+        return self._metric.stretch(points[..., None, :])[..., 0, :] if self._metric else points
 
 
 def _lowest(values: Array, k: int) -> Indices:
@@ -61,6 +67,11 @@ def _lowest(values: Array, k: int) -> Indices:
         column[:] = values.argmin(axis=1)
         values[np.arange(len(values)), column] = np.inf
     return columns
+
+
+def in_batches(goals: Array) -> list[Array]:
+    """A few goals at a time, since each one's neighbourhoods take much room."""
+    return [goals[start : start + _GOALS_AT_ONCE] for start in range(0, len(goals) or 1, _GOALS_AT_ONCE)]
 
 
 @define
@@ -75,10 +86,7 @@ class Neighbourly(Nearest):
         self._search, self._rest = ActionSearch(self._box), self.body.rest[self._columns]
 
     def suggest(self, goals: Array) -> Array:
-        answer = super().suggest
-        return np.vstack(
-            [answer(goals[start : start + _GOALS_AT_ONCE]) for start in range(0, len(goals) or 1, _GOALS_AT_ONCE)]
-        )
+        return np.vstack(list(map(super().suggest, in_batches(goals))))
 
     def _neighbourhoods(self, goals: Array, count: int, size: int) -> tuple[Array, Indices, Indices]:
         """Distances and rows (goals, count) of the nearest outcomes, and the `size` rows around each among actions."""
