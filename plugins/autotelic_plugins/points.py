@@ -1,4 +1,4 @@
-"""Single goals and outcomes, as teachers, films and people are given them."""
+"""Single goals, outcomes and scores, as teachers, films and people are given them."""
 
 import numpy as np
 
@@ -14,3 +14,8 @@ def whole_goal(goal: Array, columns: slice, rest: Array) -> Array:
 
 def point_text(point: Array) -> str:
     return f"({', '.join(f'{value:.2f}' for value in point)})"
+
+
+def score_text(value: float, sign: str = "") -> str:
+    """With four decimals or, where those would hide it, with an exponent. `sign` is "+" to show that one too."""
+    return format(value, sign + (".1e" if 0 < abs(value) < 0.001 else ".4f"))

@@ -37,7 +37,7 @@ if __name__ == "__main__":
         parts = autotelic.check("arm-random", settings=body).components
         robot = parts["body"]
         goals = cached_goals(robot, slice(None), parts["evaluation"].search).goals(len(robot.rest))
-        box = {"goals.low": goals.min(axis=0).tolist(), "goals.high": goals.max(axis=0).tolist()}
+        box = {"goals.low": goals.min(axis=0).tolist(), "goals.high": (goals.max(axis=0) + 1e-9).tolist()}
         with tempfile.TemporaryDirectory() as folder:
             settings = body | box | {"run.evaluate_every": 2000}
             runs = compare(

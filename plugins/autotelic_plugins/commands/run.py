@@ -19,6 +19,7 @@ from autotelic_plugins.commands.options import (
     read_settings,
 )
 from autotelic_plugins.commands.terminal import command_line, only_json, progress_bar, say, say_json
+from autotelic_plugins.points import score_text
 
 
 def run(
@@ -86,7 +87,7 @@ def resume(
 
 def _line(score: Score) -> str:
     """On one line or, with many metrics, on several."""
-    metrics = [f"{name} {value:.4f}" for name, value in score.metrics.items()]
+    metrics = [f"{name} {score_text(value)}" for name, value in score.metrics.items()]
     head = f"{score.actions:>7,} actions  {score.demonstrations:>4,} demonstrations"
     if len(metrics) <= 3:
         return "  ".join([head, *metrics])

@@ -13,6 +13,7 @@ from autotelic_plugins.commands.terminal import only_json, say, say_json, say_ta
 from autotelic_plugins.files import export as exporting
 from autotelic_plugins.files.demonstrations import write_demonstrations
 from autotelic_plugins.files.made_for import made_for
+from autotelic_plugins.points import score_text
 
 
 def reach(
@@ -43,9 +44,9 @@ def reach(
     else:
         say_table(
             ["goal", "outcome", "error"],
-            [(_point(aim), _point(outcome), f"{error:.4f}") for aim, _, outcome, error in rows],
+            [(_point(aim), _point(outcome), score_text(error)) for aim, _, outcome, error in rows],
         )
-        say(f"Mean error {attempts.errors.mean():.4f}. --json also gives the actions.")
+        say(f"Mean error {score_text(attempts.errors.mean())}. --json also gives the actions.")
 
 
 def export(

@@ -31,7 +31,7 @@ class Regression(Neighbourly):
         96, "Trials in a model: the nearest among actions. Without noise, half.", at_least=4, at_most=MOST
     )
     stride: float = parameter(
-        0.15, "The longest step, where each action has a range of 1. 0 for none.", at_least=0, at_most=100
+        0.08, "The longest step, where an action's range is 1. In practice, twice this.", at_least=0, at_most=100
     )
     caution: float = parameter(
         1.0, "Weight of a model's uncertainty and noise against its distance.", at_least=0, at_most=1e6
@@ -49,22 +49,22 @@ class Regression(Neighbourly):
         self._kernel = Kernel(Metric.even(self._box.dimensions), *_CHOICES[-1])
 
     def forecast(self, goals: Array) -> tuple[Array, Array]:
-        """The action for each goal, and how far from the goal it is expected to end, on average."""
+        """An action to practise for each goal, and how far from the goal it is expected to end, on average."""
         if not len(self._landed) or not len(goals):
             return self.suggest(goals), np.full(len(goals), np.inf)
-        while (count := 2 * self._reviewed or _FIRST) <= min(len(self._landed), _LAST):
-            self._review(count)
-        actions, shortfalls = zip(*map(self._step, in_batches(goals)), strict=True)
+        actions, shortfalls = zip(*(self._step(batch, 2 * self.stride) for batch in in_batches(goals)), strict=True)
         return np.vstack(actions), np.concatenate(shortfalls)
 
-    def _step(self, goals: Array) -> tuple[Array, Array]:
+    def _step(self, goals: Array, stride: float) -> tuple[Array, Array]:
+        while (count := 2 * self._reviewed or _FIRST) <= min(len(self._landed), _LAST):
+            self._review(count)
         _, near, members = self._neighbourhoods(goals, *self._sizes)
         actions, centres, each = self._actions.array, near.ravel(), near.shape[1]
         models = LocalModels.fit(*self._offsets(centres, np.concatenate(members)), self._kernel)
 
         starts, aims = self._search.scaled(actions[centres]), goals.repeat(each, axis=0)
         wanted = aims - self._outcomes.array[centres]
-        steps = models.solve(wanted, -0.5 - starts, 0.5 - starts, self.stride) if self.stride else 0 * starts
+        steps = models.solve(wanted, -0.5 - starts, 0.5 - starts, stride) if stride else 0 * starts
         outcomes, variances = models.predict(steps)
         shortfalls = np.linalg.norm(outcomes - wanted, axis=1)
 
@@ -87,7 +87,7 @@ class Regression(Neighbourly):
         return -(-self.candidates // 4), self.members // 2
 
     def _answer(self, goals: Array) -> Array:
-        return self.forecast(goals)[0]
+        return self._step(goals, self.stride)[0]
 
     def _offsets(self, centres: Indices, members: Indices) -> tuple[Array, Array]:
         actions, outcomes, scaled = self._actions.array, self._outcomes.array, self._search.scaled

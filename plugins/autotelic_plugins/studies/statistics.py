@@ -10,6 +10,7 @@ from attrs import frozen
 from scipy import stats
 
 from autotelic import InputError, Run, hint
+from autotelic_plugins.points import score_text
 from autotelic_plugins.survey.tiles import coverage
 
 ENOUGH_SEEDS = 5
@@ -93,8 +94,13 @@ def differences(conditions: Sequence[Result]) -> list[Difference]:
 def result_table(conditions: Sequence[Result]) -> Table:
     rows = [
         [
-            *(result.condition, str(len(result.values)), result.metric, _figure(result.mean, ".4f")),
-            f"{result.mean - result.margin:.4f} to {result.mean + result.margin:.4f}"
+            *(
+                result.condition,
+                str(len(result.values)),
+                result.metric,
+                score_text(result.mean) if result.values else "-",
+            ),
+            f"{score_text(result.mean - result.margin)} to {score_text(result.mean + result.margin)}"
             if len(result.values) > 1
             else "-",
             *(_figure(result.demonstrations, ".0f"), _figure(result.coverage, ".2f"), _figure(result.seconds, ".1f")),
@@ -107,7 +113,7 @@ def result_table(conditions: Sequence[Result]) -> Table:
 def difference_table(conditions: Sequence[Result]) -> Table:
     rows = [
         [
-            *(pair.first.condition, pair.second.condition, f"{pair.first.mean - pair.second.mean:+.4f}"),
+            *(pair.first.condition, pair.second.condition, score_text(pair.first.mean - pair.second.mean, "+")),
             *(_figure(pair.effect, "+.1f"), f"{pair.p:.2g}"),
             "not shown" if pair.p >= LEVEL else "first lower" if pair.first.mean < pair.second.mean else "first higher",
         ]

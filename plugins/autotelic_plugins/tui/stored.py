@@ -15,6 +15,7 @@ from textual.widgets import DataTable
 
 from autotelic import Array, InputError, Run
 from autotelic.tooling import STORE, printable
+from autotelic_plugins.points import score_text
 from autotelic_plugins.studies.stored import MANIFEST, Study, curve
 from autotelic_plugins.tui.common import Curves, Notice, aside, brief, explain, plain
 from autotelic_plugins.tui.messages import Follow
@@ -42,7 +43,7 @@ def _row(folder: Path) -> list[str]:
     except InputError:
         return ["damaged", "", ""]
     metrics = summary["evaluations"][-1]["metrics"] if summary["evaluations"] else {}
-    result = next((f"{name} {value:.4f}" for name, value in metrics.items()), "")
+    result = next((f"{name} {score_text(value)}" for name, value in metrics.items()), "")
     return [
         "finished" if summary["finished"] else "unfinished",
         f"{summary['actions']:,}/{summary['budget']:,}",

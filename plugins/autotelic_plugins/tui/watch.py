@@ -13,6 +13,7 @@ from textual.widgets import Static
 
 from autotelic import Array, InputError, Skill
 from autotelic_plugins.evaluations.filming import caption, film_of
+from autotelic_plugins.points import score_text
 from autotelic_plugins.tui.chart import Chart, Scene
 from autotelic_plugins.tui.common import Curves, Notice, aside, explain, plain
 from autotelic_plugins.tui.follower import Follower, Picture
@@ -172,7 +173,7 @@ class Watch(Vertical):
             lines = [f"{len(picture.arrays.get('discovered', ()))} goals discovered"]
         else:
             metric, shares, lines = next(iter(latest), "error"), picture.shares, []
-            curves.border_title = plain(f"{metric} {latest[metric]:.4f}" if latest else "no evaluation yet")
+            curves.border_title = plain(f"{metric} {score_text(latest[metric])}" if latest else "no evaluation yet")
             bars.border_title = "share of recent trials"
             curves.show(
                 {metric: np.reshape([(s.actions, s.metrics.get(metric, np.nan)) for s in picture.scores], (-1, 2))},
