@@ -285,3 +285,21 @@ def test_observed_rows_are_marked_and_time_passes():
     assert history.times.tolist() == [0, 30, 60, 90]
     assert history.observed.all()
     assert history.trials.outcomes.tolist() == [shown.outcome.tolist() for shown in stored.demonstrations()]
+
+
+def test_an_episode_keeps_each_batch_beside_its_own_goals():
+    episodes = []
+
+    class Mixed(autotelic.Strategy):
+        def episode(self, world):
+            world.act(np.zeros((2, 7)))
+            world.act(np.ones((3, 7)), [[0.5, 0.5]])
+
+    class Parent(autotelic.Strategy):
+        def episode(self, world):
+            episodes.append(world.run(Mixed()))
+
+    autotelic.run("arm-random", budget=5, settings={"strategy.use": "parent"}, plugins=[Parent])
+    assert [len(trials) for trials in episodes[0].trials] == [2, 3]
+    assert episodes[0].goals[0] is None
+    assert episodes[0].goals[1].tolist() == [[0.5, 0.5]] * 3

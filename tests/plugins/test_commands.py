@@ -121,3 +121,9 @@ def test_json_is_clean_even_of_what_a_c_library_prints(write):
 def test_numpy_numbers_are_numbers():
     stored = autotelic.run("arm-goal-babbling", seed=np.int64(3), budget=5, settings={"goals.low": np.zeros(2)})
     assert (stored.summary()["seed"], stored.scenario()["goals"]["low"]) == (3, [0, 0])
+
+
+def test_a_small_error_is_not_shown_as_zero(cli):
+    stored = autotelic.run("arm-random", budget=5, settings={"run.evaluate_every": 0, "memory.use": "nearest"})
+    x, y = stored.trials().outcomes[0]
+    assert "Mean error 2.0e-05." in cli("reach", stored.folder, "--goal", f"{x + 2e-5},{y}").out

@@ -15,6 +15,7 @@ from autotelic_plugins.tui.app import Autotelic
 from autotelic_plugins.tui.chart import Chart
 from autotelic_plugins.tui.common import Choice, Notice, Prompt
 from autotelic_plugins.tui.compose import Field
+from autotelic_plugins.tui.stored import curves_of
 from autotelic_plugins.tui.teach import Teach
 
 SHORT = 'extends = "arm-sagg-riac"\n[run]\nbudget = {}\n'
@@ -283,3 +284,8 @@ def test_demonstrations_can_be_exported_for_the_file_teacher(cli):
     assert again.demonstrations()[0].outcome.tolist() in [
         pytest.approx(shown.outcome.tolist()) for shown in stored.demonstrations()
     ]
+
+
+def test_runs_with_one_name_each_get_a_curve():
+    folders = [autotelic.run("arm-random", budget=5, out=f"{parent}/same").folder for parent in "ab"]
+    assert len(curves_of(folders)[1]) == 2
