@@ -30,9 +30,9 @@ class EdgeBabbling(Strategy):
 
     memory: Memory
     goals: GoalSpace | None = None
-    margin: float = parameter(0.25, "How far from a known outcome a goal may lie.", above=0, at_most=1e6)
+    margin: float = parameter(0.2, "How far from a known outcome a goal may lie.", above=0, at_most=1e6)
     edge: float = parameter(
-        0.75, "The largest share of goals that lie beyond a quarter of that margin.", at_least=0, at_most=1
+        0.5, "The largest share of goals that lie beyond a quarter of that margin.", at_least=0, at_most=1
     )
     tolerance: float = parameter(0.02, "An action that ends farther from its goal falls short.", at_least=0)
     spread: float = parameter(0.003, "The variation of an action that will reach its goal.", at_least=0, at_most=10)
