@@ -41,22 +41,12 @@ class Simulator:
         """
         count, steps, _ = controls.shape
         path, sensors = np.empty((count, steps, len(self.start))), np.empty((count, steps, self.model.nsensordata))
-        for rows in [slice(row, row + 1) for row in range(count)] if self._hides_state else [slice(None)]:
-            size = len(states[rows])
-            pool, data = (self._together, self._data) if size > 1 else (self._alone, self._data[:1])
-            if self._hides_state:
-                mujoco.mj_resetData(self.model, data[0])
-            pool.rollout(
-                [self.model] * size,
-                data,
-                np.ascontiguousarray(states[rows]),
-                np.ascontiguousarray(controls[rows]),
-                skip_checks=True,
-                nstep=steps,
-                state=path[rows],
-                sensordata=sensors[rows],
-                chunk_size=1,
-            )
+        if self._hides_state:
+            for row in range(count):
+                mujoco.mj_resetData(self.model, self._data[0])
+                self._roll(*(array[row : row + 1] for array in (states, controls, path, sensors)))
+        else:
+            self._roll(states, controls, path, sensors)
         # A diverged simulation resets and freezes with finite values, so only its clock gives it away.
         timestep = self.model.opt.timestep
         diverged = ~(np.abs(path[:, -1, 0] - states[:, 0] - steps * timestep) < timestep / 2)
@@ -65,3 +55,19 @@ class Simulator:
     def poses(self, states: Array) -> Array:
         """The joint positions (`qpos`) within states."""
         return states[..., 1 : 1 + self.model.nq]
+
+    def _roll(self, states: Array, controls: Array, path: Array, sensors: Array) -> None:
+        """One rollout, which fills `path` and `sensors`."""
+        count, steps, _ = controls.shape
+        pool, data = (self._together, self._data) if count > 1 else (self._alone, self._data[:1])
+        pool.rollout(
+            [self.model] * count,
+            data,
+            np.ascontiguousarray(states),
+            np.ascontiguousarray(controls),
+            skip_checks=True,
+            nstep=steps,
+            state=path,
+            sensordata=sensors,
+            chunk_size=1,
+        )
