@@ -160,3 +160,9 @@ def test_remake_serves_a_changed_body(cli):
     }
     assert autotelic.run("arm-sagg-riac", budget=600, settings=settings).evaluations()[-1].metrics["error"] < 0.05
     assert cli("remake", "arm-random", "--to", "data").status == 2
+
+
+def test_the_limit_on_goals_is_exact(write):
+    assert len(GoalFile.read(write("a.csv", "x,y\n" + "0,0\n" * 100_000)).sheet.rows) == 100_000
+    with pytest.raises(autotelic.InputError, match="more than 100,000"):
+        GoalFile.read(write("b.csv", "x,y\n" + "0,0\n" * 100_001))

@@ -17,7 +17,7 @@ from autotelic import Array, InputError
 MAX_BYTES = 50_000_000
 MAX_CELLS = 5_000_000
 _HEAD_ROOM = 1000
-"""Rows past the limit that are allowed, for titles, notes and the header."""
+"""Rows that are read beyond the limit on data, for titles, notes and the header."""
 LARGEST = 1e12
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _UNIT = re.compile(r"[(\[]?(m|s|rad|-*)[)\]]?")
@@ -104,8 +104,9 @@ def read_sheet(path: Path, known: str, max_rows: int) -> Sheet:
         rows = list(islice(_rows(text, separator), max_rows + _HEAD_ROOM))
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV file: {error}.") from None
+    too_long = InputError(f"{path} has more than {max_rows:,} rows, the limit for such a file.")
     if len(rows) == max_rows + _HEAD_ROOM:
-        raise InputError(f"{path} has more than {max_rows:,} rows, the limit for such a file.")
+        raise too_long
     width = Counter(len(cells) for _, cells in rows).most_common(1)[0][0] if rows else 0
     scores = [sum(bool(re.fullmatch(known, _name(cell))) for cell in cells) for _, cells in rows[:50]]
     top = scores.index(max(scores)) if any(scores) else -1
@@ -122,6 +123,8 @@ def read_sheet(path: Path, known: str, max_rows: int) -> Sheet:
             data = [
                 row for row in rows[first:] if not _COMMENT.match(row[1][0]) and (top < 0 or row[1] != rows[top][1])
             ]
+            if len(data) > max_rows:
+                raise too_long
             return Sheet(path, separator, "\n".join(" ".join(cells) for _, cells in rows[:first]), header, data)
     raise InputError(
         f"{path} has no rows of numbers. Give a header in row 1, and then one row of numbers for each entry."
