@@ -21,6 +21,12 @@ _HEAD_ROOM = 1000
 LARGEST = 1e12
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _UNIT = re.compile(r"[(\[]?(m|s|rad|-*)[)\]]?")
+_SCALED_UNIT = re.compile(
+    r"(?<![^\W_])(?<!\d )([µμmcdk]m|(milli|centi|kilo)met(er|re)s?|ft|feet|inch(es)?|in(?=[)\]])|°|deg(rees?)?|mrad"
+    r"|[µμmn]s(ec)?|(milli|micro|nano)seconds?)[)\]]?$",
+    re.IGNORECASE,
+)
+"""At the end of a heading, but not as part of a measure such as "50 cm"."""
 _COMMENT = re.compile(r"#(\s|$)")  # But not a spreadsheet's error value, such as #DIV/0!.
 _NO_NUMBER = re.compile(r"[+-]?(nan|inf|n/?a)|#\S+", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -34,9 +40,13 @@ class Sheet:
 
     path: Path
     separator: str
-    notes: str
+    above: list[Row]
     header: list[str]
     rows: list[Row]
+
+    @property
+    def notes(self) -> str:
+        return "\n".join(" ".join(cells) for _, cells in self.above)
 
     def fault(self, row: int, text: str) -> InputError:
         return InputError(f"{self.path}, row {row}: {text}")
@@ -61,6 +71,7 @@ class Sheet:
 
     def numbers(self, columns: Sequence[int], optional: Sequence[int] = ()) -> Array:
         """These columns as (rows, columns). An empty cell is NaN in an `optional` column, and a mistake elsewhere."""
+        self._check_units(columns)
         values = np.full((len(self.rows), len(columns)), np.nan)
         marks: dict[str, tuple[int, str]] = {}
         plainly_decimal = self.separator == ";"
@@ -85,6 +96,17 @@ class Sheet:
             row, text = max(marks.values()) if "." in marks else marks[","]
             raise self.fault(row, f'the mark in "{text}" may set off decimals or thousands. Use decimal points alone.')
         return values
+
+    def _check_units(self, columns: Sequence[int]) -> None:
+        """A body does not say what its units are, so nothing can be converted to them."""
+        for row, cells in self.above:
+            for text in (cells[column] for column in columns if column < len(cells)):
+                if _SCALED_UNIT.search(text) and "=" not in text:  # Not a setting that made the file.
+                    raise self.fault(
+                        row,
+                        f'"{text:.40}" names a unit, and units are not converted. Give the numbers in the body\'s '
+                        "units (metres, radians and seconds for the built-in bodies), and take this one out.",
+                    )
 
 
 def read_sheet(path: Path, known: str, max_rows: int) -> Sheet:
@@ -125,7 +147,7 @@ def read_sheet(path: Path, known: str, max_rows: int) -> Sheet:
             ]
             if len(data) > max_rows:
                 raise too_long
-            return Sheet(path, separator, "\n".join(" ".join(cells) for _, cells in rows[:first]), header, data)
+            return Sheet(path, separator, rows[:first], header, data)
     raise InputError(
         f"{path} has no rows of numbers. Give a header in row 1, and then one row of numbers for each entry."
     )
