@@ -7,7 +7,7 @@ from attrs import evolve
 
 from autotelic import Array, Attempts, InputError, Rng, Skill, stream
 from autotelic_plugins.bodies.film import Film
-from autotelic_plugins.points import point_text
+from autotelic_plugins.points import point_text, score_text
 
 
 @runtime_checkable
@@ -28,4 +28,4 @@ def film_of(skill: Skill, tried: Attempts) -> Film:
 
 def caption(tried: Attempts) -> str:
     ending = "no outcome" if np.isnan(tried.outcomes[0, 0]) else f"outcome {point_text(tried.outcomes[0])}"
-    return f"goal {point_text(tried.goals[0])}, {ending}, error {tried.errors[0]:.3f}"
+    return f"goal {point_text(tried.goals[0])}, {ending}, error {score_text(tried.errors[0])}"
