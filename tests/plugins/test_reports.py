@@ -103,7 +103,7 @@ def test_a_report_writes_over_nothing_but_a_report(cli, write):
 def test_show_animates_what_reach_reports(cli, scenario):
     stored = autotelic.run(scenario, budget=100, settings={"run.evaluate_every": 0})
     result = cli("show", stored.folder, "--goal", "0.5,-0.2", "--to", "a.gif")
-    assert f"error {autotelic.Skill(stored).reach([0.5, -0.2]).errors[0]:.3f}" in result.out
+    assert f"error {autotelic.Skill(stored).reach([0.5, -0.2]).errors[0]:.4f}" in result.out
     with Image.open("a.gif") as gif:
         first = np.array(gif.convert("L"))[:400]
         gif.seek(gif.n_frames - 1)
