@@ -1,3 +1,4 @@
+import logging
 import signal
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,9 +22,10 @@ hypothesis.settings.load_profile("quick")
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, tmp_path_factory, monkeypatch):
-    """Every test works in an empty folder, with no display and a cache that is not the user's."""
+    """Every test works in an empty folder, with no display, coarse figures and a cache that is not the user's."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setattr("autotelic_plugins.reports.page._DPI", 30)
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
 
@@ -42,6 +44,14 @@ def cli(capsys):
         return SimpleNamespace(status=stop.value.code, out=out, err=err)
 
     return call
+
+
+@pytest.fixture
+def notices(caplog, monkeypatch):
+    """What a Python call tells the user."""
+    monkeypatch.setattr(logging.getLogger("autotelic"), "propagate", True)
+    caplog.set_level(logging.INFO, "autotelic")
+    return caplog
 
 
 @pytest.fixture

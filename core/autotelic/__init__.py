@@ -11,6 +11,8 @@ from autotelic.abilities import (
     Restored,
     Stepped,
     Threaded,
+    Upgrading,
+    Wrapping,
 )
 from autotelic.arrays import Array, Box, Indices, Mask, Rng, Rows
 from autotelic.errors import ContractError, InputError, hint
@@ -68,7 +70,9 @@ __all__ = [
     "Threaded",
     "Trajectory",
     "Trials",
+    "Upgrading",
     "World",
+    "Wrapping",
     "check",
     "create",
     "draw_seeds",

@@ -3,9 +3,9 @@
 The first line of each docstring completes the sentence "This parameter needs ...".
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from autotelic.arrays import Array, Box, Indices, Rng
 from autotelic.records import Attempts, Trajectory
@@ -78,6 +78,23 @@ class Compound(Protocol):
     """A component whose input file names other files, which must be stored with it."""
 
     def companions(self) -> Sequence[Path]: ...
+
+
+@runtime_checkable
+class Wrapping(Protocol):
+    """A component that runs someone else's code, such as an environment."""
+
+    def wrapped_objects(self) -> Iterable[object]:
+        """The objects whose classes hold that code. An edit to them counts as an edit to the component."""
+
+
+@runtime_checkable
+class Upgrading(Protocol):
+    """A component whose parameters meant something else in an earlier version of its package."""
+
+    @classmethod
+    def upgraded_values(cls, values: dict[str, Any], version: str) -> dict[str, Any]:
+        """Today's values for a table that this `version` stored, such that the run keeps its meaning."""
 
 
 @runtime_checkable

@@ -12,6 +12,9 @@ Indices = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Rng = np.random.Generator
 
+LARGEST = 1e12
+"""The largest number that a person may give as a goal or an outcome."""
+
 
 def sealed(values: ArrayLike) -> Array:
     """A read-only copy, which can be shared without anyone changing it for the others."""

@@ -17,8 +17,16 @@ from autotelic.registry import Registry
 
 
 class _Notices(logging.Handler):
+    """Says each notice once, though a command may read the same file several times."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        _say(record.getMessage())
+        if (text := record.getMessage()) not in self._said:
+            self._said.add(text)
+            _say(text)
 
 
 def _say(text: object) -> None:

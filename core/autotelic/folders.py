@@ -18,11 +18,16 @@ from autotelic import store
 from autotelic.abilities import Compound
 from autotelic.errors import InputError
 from autotelic.registry import Registry
+from autotelic.repeats import repeats
+from autotelic.same_body import outline
+from autotelic.streams import one_blas_thread
 from autotelic.wiring import Wiring
 
 SCENARIO = "scenario.toml"
 LOCK = ".lock"
 _DRAFT = f"{store.STORE}.new"
+_held: set[Path] = set()
+"""The folders that this process has locked."""
 
 
 @contextmanager
@@ -30,12 +35,21 @@ def locked(folder: Path) -> Iterator[None]:
     """Be the folder's only writer. The system frees the lock if the process dies."""
     from filelock import FileLock, Timeout  # Slow to import, and `--help` does without it.
 
+    if (key := folder.resolve()) in _held:
+        raise InputError(
+            f"{folder} is still being written by this program, perhaps from a notebook cell that was run before. "
+            "If that made an AskTell, call its close()."
+        )
     try:
-        held = FileLock(folder / LOCK).acquire(blocking=False)
+        lock = FileLock(folder / LOCK).acquire(blocking=False)
     except Timeout:
         raise InputError(f"{folder} is being written by another process. Wait for it, or stop it.") from None
-    with held:
-        yield
+    _held.add(key)
+    try:
+        with lock:
+            yield
+    finally:
+        _held.discard(key)
 
 
 def new_folder(parent: Path, name: str) -> Path:
@@ -56,11 +70,14 @@ def resolved(wiring: Wiring) -> tuple[dict[str, Any], dict[str, Path]]:
     document: dict[str, Any] = {"description": plan.scenario.description, "run": asdict(plan.schedule)}
     for table in plan.graph:
         part, component = plan.parts[table], wiring.components[table]
-        files = [value for value in part.values.values() if isinstance(value, Path)]
-        files += component.companions() if isinstance(component, Compound) else []
-        root = os.path.commonpath([file.parent for file in files]) if files else ""
+        files = {key: value for key, value in part.values.items() if isinstance(value, Path)}
         home = Path("inputs", table if re.fullmatch(r"[a-z0-9_-]{1,40}", table) else f"{len(document)}.table")
-        places = {file: (home / file.relative_to(root)).as_posix() for file in files}
+        if isinstance(component, Compound):  # Its files name each other, so they keep their places.
+            every = [*files.values(), *component.companions()]
+            root = os.path.commonpath([file.parent for file in every]) if every else ""
+            places = {file: (home / file.relative_to(root)).as_posix() for file in every}
+        else:
+            places = {file: Path(home, key * (len(files) > 1), file.name).as_posix() for key, file in files.items()}
         inputs |= {place: file for file, place in places.items()}
         values = {key: places[value] if isinstance(value, Path) else value for key, value in part.values.items()}
         document[table] = {"use": part.use, **values}
@@ -68,8 +85,14 @@ def resolved(wiring: Wiring) -> tuple[dict[str, Any], dict[str, Path]]:
 
 
 def create_folder(wiring: Wiring, registry: Registry, out: Path | None, real: bool = False) -> Path:
-    """Store a run that has not begun. The store gets its name last, so a folder that has one is whole."""
-    name, body = wiring.plan.scenario.name, wiring.components["body"]
+    """Store a run that has not begun. The store gets its name last, so a folder that has one is whole.
+
+    Unless it is `real`, the body is tried a few times, so `wiring` must not serve the run itself.
+    """
+    name, about_body = wiring.plan.scenario.name, outline(wiring)
+    if not real:
+        with one_blas_thread():
+            about_body["repeats"] = repeats(wiring.components["body"])
     folder = out or new_folder(Path("runs"), f"{name}-seed{wiring.plan.schedule.seed}")
     _refuse_if_used(folder)
     folder.mkdir(parents=True, exist_ok=True)
@@ -84,8 +107,7 @@ def create_folder(wiring: Wiring, registry: Registry, out: Path | None, real: bo
         plugins = {part.use: registry.components.package(part.use) for part in wiring.plan.parts.values()}
         facts: dict[str, Any] = {"name": name, "scenario": write_scenario(folder, document), "plugins": plugins}
         facts |= {"versions": _versions({"autotelic", *plugins.values()}), "wiring": list(wiring.plan.graph.edges)}
-        facts |= {"action_dimensions": body.actions.dimensions, "rest": [float(value) for value in body.rest]}
-        facts |= {"spaces": {space: list(range(len(body.rest))[columns]) for space, columns in body.spaces.items()}}
+        facts |= about_body
         facts |= dict.fromkeys(("actions", "trials", "demonstrations", "missed", "diverged", "seconds"), 0)
         store.create(folder / _DRAFT, facts | {"finished": False, "inexact_resumes": []})
         if real:

@@ -1,32 +1,33 @@
 """The bookkeeping behind the world: budget, storage, evaluations and replay."""
 
-import logging
 import time
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from attrs import define, evolve
 
-from autotelic.abilities import Recorded, Stepped
-from autotelic.arrays import Array, Rows, sealed
+from autotelic.abilities import Recorded, Restored, Stepped
+from autotelic.arrays import Array, Rows
 from autotelic.errors import ContractError
 from autotelic.interfaces import Body, Evaluation, Memory, Teacher
 from autotelic.records import Demonstration, Episode, Request, Score, Trajectory, Trials
-from autotelic.runs import Run
+from autotelic.repeats import perform, readable
+from autotelic.replay import Replay
+from autotelic.runs import History, Run
 from autotelic.store import Writer
-from autotelic.streams import draw_seeds, stream
+from autotelic.streams import first_noise_seed, stream
 from autotelic.wiring import Wiring
 
 SNAPSHOT_SECONDS = 1.0
+_SAME_DRAW = 1e-4
+"""Actions this near each other, as a share of their range, come from the same random numbers."""
 
 
 class BudgetSpent(BaseException):
     """Ends the last episode. It is no Exception, so that a strategy's own error handling lets it pass."""
-
-
-class ReplayDiffers(BaseException):
-    """Ends an episode that does not do what the stored run did."""
 
 
 @define
@@ -48,50 +49,64 @@ Observer = Callable[[Status], None]
 class Ledger:
     """Answers a learner from the stored run for as long as that lasts, and from the body and teachers after that."""
 
-    def __init__(self, wiring: Wiring, run: Run, writer: Writer, observer: Observer | None, batch: int) -> None:
+    def __init__(
+        self, wiring: Wiring, run: Run, history: History, writer: Writer, observer: Observer | None, batch: int
+    ) -> None:
         self._schedule, self._writer, self._observer, self._batch = wiring.plan.schedule, writer, observer, batch
         self._body: Body = wiring.components["body"]
         self._evaluation: Evaluation = wiring.components["evaluation"]
         self._memories, self._recorded = list(wiring.having(Memory).values()), wiring.having(Recorded)
-        self._past, self._past_requests, self._facts = run.history(), run.requests(), run.facts()
-        self._width = len(self._body.rest)
+        self._facts = run.facts()
+        self._replay = Replay(run, history, self._facts)
+        self._width, self._span = len(self._body.rest), self._body.actions.span
         self._explored = Rows(self._width)
-        self._noise = int(draw_seeds(1, stream(self._schedule.seed, "noise"))[0])
+        self._noise = first_noise_seed(self._schedule.seed)
         self._started = self._snapped = time.monotonic()
         self._requests = self._missed = self._diverged = self.trials = 0
-        self.status = Status(run.folder, self._schedule.budget, run.evaluations(), replaying=len(self._past.trials) > 0)
+        self._ended_early: int = self._facts.get("ended_early", 0)
+        self._declined_at: int | None = None
+        self.numbers = count()
+        """Of the episodes."""
+        self.streams = {table: stream(self._schedule.seed, "component", table) for table in wiring.components}
+        self.status = Status(
+            run.folder, self._schedule.budget, run.evaluations(), 0, self._replay.demonstrations, self._replay.going
+        )
         self._scored = {score.actions for score in self.status.evaluations}
-        if isinstance(self._body, Stepped) and self._past.trials.states is not None:
-            self._body.place(self._past.trials.states[-1])
+        states = history.trials.states
+        if isinstance(self._body, Stepped) and states is not None:
+            self._body.place(states[~history.observed][-1])
+        for table, arrays in run.arrays().items():  # A test is not replayed, so it takes up what it had stored.
+            if isinstance(test := wiring.components.get(table), Evaluation) and isinstance(test, Restored):
+                test.restore(arrays)
         self._tell()
 
     def spend(self, actions: Array, goals: Array | None, episodes: list[Episode], seen: Array | None = None) -> Trials:
-        """Perform `actions` or, if their outcomes were only `seen`, note them as observed."""
-        parts, done = [], 0
+        """Perform `actions` or, if their outcomes were only `seen`, note them as observed.
+
+        The memories get the same batches whether these are stored, new, or some of each.
+        """
+        parts, done, replay = [], 0, self._replay
         while done < len(actions):
-            stored = len(self._past.trials) - self.trials
-            rows = slice(done, done + min(self._room(), stored if stored > 0 else self._batch))
-            if self.status.replaying:
-                trials = self._past.trials[self.trials : self.trials + len(actions[rows])]
-                if not np.array_equal(trials.actions, actions[rows]):
-                    raise ReplayDiffers
-            elif self._behind:
-                raise ReplayDiffers
-            else:
-                trials = self._perform(actions[rows]) if seen is None else Trials(actions[rows], seen[rows])
-                self.keep(episodes)
-                aims = None if goals is None else goals[rows]
-                self._writer.add_trials(
-                    self.trials, self.status.actions, episodes[-1].number, trials, aims, seen is not None
-                )
-            parts.append(self._learn(trials))
-            done += len(trials)
-            self._pass(len(trials))
+            if (idle := replay.time - self.status.actions) > 0:
+                replay.differs(self.status.actions, trial=replay.trials - 1)
+                self._pass(idle)
+            stop, pieces = min(done + min(self._room(), self._batch), len(actions)), []
+            if replay.going:
+                pieces.append(self._replayed(actions[done:stop], episodes))
+            stored = sum(map(len, pieces))
+            if done + stored < stop and not replay.going and replay.time <= self.status.actions + stored:
+                rows = slice(done + stored, stop)
+                aims, outcomes = (None if column is None else column[rows] for column in (goals, seen))
+                pieces.append(self._fresh(actions[rows], aims, outcomes, stored, episodes))
+            parts.append(self._learn(Trials.join(pieces)))
+            done += len(parts[-1])
+            self._pass(len(parts[-1]))
         return Trials.join(parts)
 
     def wait(self, count: int) -> None:
         while count > 0:
             step = min(count, self._room())
+            self._take_in(self.status.actions + step)
             self._pass(step)
             count -= step
 
@@ -99,52 +114,27 @@ class Ledger:
         self, teacher: Teacher, table: str, goal: Array | None, movement: Trajectory | None, episodes: list[Episode]
     ) -> Demonstration | None:
         self._room()
-        if self._requests < len(self._past_requests):
-            asked = self._past_requests[self._requests]
-            if (asked.time, asked.teacher) != (self.status.actions, table):
-                raise ReplayDiffers
-            shown = asked.demonstration
-        elif self.status.replaying:
-            raise ReplayDiffers
-        else:
-            self.commit()  # A person may take their time.
-            explored = self._explored.array
-            explored.flags.writeable = False
-            shown = teacher.demonstrate(
-                Request(explored, goal, movement), stream(self._schedule.seed, "teacher", self._requests)
-            )
-            if shown is not None and not (shown.outcome.shape == (self._width,) and np.isfinite(shown.outcome).all()):
-                raise ContractError(f"[{table}] showed the outcome {shown.outcome}. Give {self._width} finite numbers.")
-            self.keep(episodes)
-            self._writer.add_request(self._requests, self.status.actions, episodes[-1].number, table, goal, shown)
-        self._count_request(shown)
+        asked = self._replay.answer(table, self.status.actions)
+        if not asked and self._replay.going:
+            if self._declined_at == self.status.actions:  # A learner that insists would never get past this point.
+                self.wait(1)
+            self._declined_at = self.status.actions
+            return None
+        self._cross(self.trials, self._requests + 1, episodes)
+        shown = asked.demonstration if asked else self._demonstration(teacher, table, goal, movement, episodes)
+        self._requests += 1
+        if shown is not None:
+            self._explored.extend(shown.outcome[None])
         self.commit()
         return shown
 
     def keep(self, episodes: list[Episode]) -> None:
         """Store these episodes as they will stand at the next commit."""
-        if not self.status.replaying:
+        if not (self._replay.going or self._replay.before_seam):
             for episode in episodes:
                 self._writer.add_episode(episode)
 
-    def catch_up(self) -> int:
-        """Give up the replay: take in the rest of the stored run as it is. Returns the next free episode number."""
-        logging.getLogger("autotelic").warning(
-            f"The replay differs from the stored run after {self.status.actions:,} actions: the code or its numerics "
-            "have changed, or a plugin is not repeatable. The run goes on from the stored trials."
-        )
-        note = {"differs_at": self.status.actions, "resumed_at": self._facts["actions"]}
-        self._writer.facts["inexact_resumes"] = [*self._facts["inexact_resumes"], note]
-        if self.status.replaying:
-            self._learn(self._past.trials[self.trials :])
-        for asked in self._past_requests[self._requests :]:
-            self._count_request(asked.demonstration)
-        self.status.actions = max([self._facts["actions"], *(self._past.times[-1:] + 1).tolist()])
-        return 1 + max([-1, *self._past.episodes[-1:].tolist(), *(asked.episode for asked in self._past_requests[-1:])])
-
     def finish(self) -> None:
-        if self._behind:
-            self.catch_up()
         self._evaluate()
         self._snapshot()
         self._writer.facts["finished"] = True
@@ -152,16 +142,16 @@ class Ledger:
     def commit(self) -> None:
         if self._behind:
             return
+        facts: dict[str, Any] = self._writer.facts
         seconds = round(self._facts["seconds"] + time.monotonic() - self._started, 3)
-        self._writer.facts.update(
-            actions=self.status.actions, demonstrations=self.status.demonstrations, seconds=seconds
-        )
-        self._writer.facts.update(trials=self.trials, missed=self._missed, diverged=self._diverged)
+        facts.update(actions=self.status.actions, demonstrations=self.status.demonstrations, seconds=seconds)
+        facts.update(trials=self.trials, missed=self._missed, diverged=self._diverged, ended_early=self._ended_early)
+        facts.update(self._replay.news)
         self._writer.commit()
 
     @property
     def _behind(self) -> bool:
-        return self.status.replaying or self._requests < len(self._past_requests)
+        return self._replay.going or self.status.actions < self._replay.time
 
     def _room(self) -> int:
         """Actions until the next evaluation or the end. A due evaluation waits until here, when the learner is idle."""
@@ -172,19 +162,70 @@ class Ledger:
             self._evaluate()
         return min(every - spent % every, self._schedule.budget - spent)
 
-    def _perform(self, actions: Array) -> Trials:
-        trials = self._body.perform(actions, self._noise + np.arange(self.trials, self.trials + len(actions)))
-        outcomes = np.array(trials.outcomes, dtype=float)
-        if outcomes.shape != (len(actions), self._width):
-            raise ContractError(
-                f"[body] gave outcomes of shape {outcomes.shape}, not {len(actions), self._width}: "
-                "one row per action, as wide as `rest`."
-            )
-        if not np.isfinite(outcomes).all():
-            outcomes[~np.isfinite(outcomes).all(axis=1)] = np.nan
-        return evolve(trials, actions=actions, outcomes=sealed(outcomes))
+    def _replayed(self, actions: Array, episodes: list[Episode]) -> Trials:
+        """The next stored trials, in the place of the first of `actions`."""
+        replay, now = self._replay, self.status.actions
+        trials = replay.take(len(actions))
+        actions = actions[: len(trials)]
+        replay.compare(trials, actions, now)
+        if (np.abs(trials.actions - actions) > _SAME_DRAW * self._span).any():
+            # The streams are no longer where they were, and might give numbers again that the stored run has used.
+            for table, rng in self.streams.items():
+                fresh = stream(self._schedule.seed, "component", table, self.trials)
+                rng.bit_generator.state = fresh.bit_generator.state
+        self._cross(replay.trials, self._requests, episodes)
+        replay.compare_episode(episodes[-1].number, now)
+        return evolve(trials, outcomes=readable(trials.outcomes))
+
+    def _take_in(self, until: int) -> None:
+        """Give the memories the stored trials of a time that the learner now lets pass."""
+        while self._replay.going and self._replay.time < until:
+            self._replay.differs(self.status.actions, trial=self._replay.trials)
+            trials = self._replay.take(until - self._replay.time)
+            self._learn(evolve(trials, outcomes=readable(trials.outcomes)))
+
+    def _fresh(
+        self, actions: Array, goals: Array | None, seen: Array | None, ahead: int, episodes: list[Episode]
+    ) -> Trials:
+        """New trials, which follow `ahead` stored ones in their batch."""
+        first = self.trials + ahead
+        if seen is None:
+            trials = perform(self._body, actions, self._noise + np.arange(first, first + len(actions)), self._width)
+        else:
+            trials = Trials(actions, readable(seen))
+        self._cross(first + len(actions), self._requests, episodes)
+        self.keep(episodes)
+        at = self.status.actions + ahead
+        self._writer.add_trials(first, at, episodes[-1].number, trials, goals, seen is not None)
+        self._ended_early += 0 if trials.ended_early is None else int(np.count_nonzero(trials.ended_early))
+        return trials
+
+    def _demonstration(
+        self, teacher: Teacher, table: str, goal: Array | None, movement: Trajectory | None, episodes: list[Episode]
+    ) -> Demonstration | None:
+        self.commit()  # A person may take their time.
+        explored = self._explored.array
+        explored.flags.writeable = False
+        shown = teacher.demonstrate(
+            Request(explored, goal, movement), stream(self._schedule.seed, "teacher", self._requests)
+        )
+        if shown is not None and not (shown.outcome.shape == (self._width,) and np.isfinite(shown.outcome).all()):
+            raise ContractError(f"[{table}] showed the outcome {shown.outcome}. Give {self._width} finite numbers.")
+        self.keep(episodes)
+        self._writer.add_request(self._requests, self.status.actions, episodes[-1].number, table, goal, shown)
+        self.status.demonstrations += shown is not None
+        return shown
+
+    def _cross(self, trials: int, requests: int, episodes: list[Episode]) -> None:
+        """Before a seam the learner's episodes are not the stored ones, so those under way get new numbers at it."""
+        if (number := self._replay.cross(trials, requests)) is not None:
+            self.numbers, parent = count(number), None
+            for episode in episodes:
+                episode.number, episode.parent = next(self.numbers), parent
+                parent = episode.number
 
     def _learn(self, trials: Trials) -> Trials:
+        self._writer.add_batch(self.trials)
         self._evaluation.observe(trials)
         trials = trials.without_states()
         for memory in self._memories:
@@ -194,18 +235,13 @@ class Ledger:
         self._missed += len(trials) - len(reached)
         self._diverged += 0 if trials.diverged is None else int(np.count_nonzero(trials.diverged))
         self.trials += len(trials)
-        self.status.replaying = self.trials < len(self._past.trials)
+        if self.status.replaying and not self._replay.going:
+            self.status.replaying, self._started = False, time.monotonic()
         return trials
-
-    def _count_request(self, shown: Demonstration | None) -> None:
-        self._requests += 1
-        if shown is not None:
-            self.status.demonstrations += 1
-            self._explored.extend(shown.outcome[None])
 
     def _pass(self, actions: int) -> None:
         self.status.actions += actions
-        if self._writer.due and not self.status.replaying:
+        if self._writer.due and not self._behind:
             if time.monotonic() - self._snapped > SNAPSHOT_SECONDS:
                 self._snapshot()
             self.commit()

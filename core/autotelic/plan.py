@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_origin
 
-from attrs import evolve, frozen
+from attrs import evolve, frozen, has
 
 from autotelic.errors import InputError, hint
 from autotelic.interfaces import kind_of
 from autotelic.parameters import REQUIRED, Parameter, parameter, parameters_of
-from autotelic.registry import Registry
+from autotelic.registry import DECLARE, Registry
 from autotelic.scenario import Scenario, Typed, user_path
 
 if TYPE_CHECKING:
@@ -80,6 +80,13 @@ class Plan:
     schedule: Schedule
     parts: Mapping[str, Part]
     graph: "nx.DiGraph[str]"
+
+    def only(self, *tables: str) -> "Plan":
+        """This plan with these tables, and those that they lead to."""
+        import networkx as nx
+
+        kept = {name for table in tables for name in (table, *nx.descendants(self.graph, table))}
+        return evolve(self, parts={name: part for name, part in self.parts.items() if name in kept})
 
     def overriding(self, table: str, **methods: Any) -> "Plan":
         """This plan, with one table's class replaced by a subclass of the same name that has these methods."""
@@ -163,7 +170,8 @@ class _Checker:
         written = self.tables[name].values if name in self.tables else {}
         for key in written:
             if key not in parameters and (key != "use" or name == "run"):
-                self.note(name, key, f'has no parameter "{key}". {hint(key, parameters)}', idle=True)
+                advice = hint(key, parameters) if has(component) else DECLARE
+                self.note(name, key, f'has no parameter "{key}". {advice}', idle=True)
         values = {}
         for key, spec in parameters.items():
             try:

@@ -22,13 +22,16 @@ class Trials:
     """(n, steps, senses + motors) within each action, and NaN after its end."""
     states: Array | None = None
     """(n, state size) A stepped body's true state after each action. Learners are never shown it."""
+    ended_early: Mask | None = None
+    """(n,) The movements that were cut short, as when a walker falls. A run counts them, and stores only the count."""
 
     def __len__(self) -> int:
         return len(self.actions)
 
     def __getitem__(self, rows: slice | Indices | Mask) -> "Trials":
-        columns = [None if column is None else column[rows] for column in astuple(self, recurse=False)]
-        return Trials(*columns)  # type: ignore[arg-type]
+        others = self.diverged, self.stream, self.states, self.ended_early
+        columns = [None if column is None else column[rows] for column in others]
+        return Trials(self.actions[rows], self.outcomes[rows], *columns)  # type: ignore[arg-type]
 
     @classmethod
     def join(cls, parts: Sequence["Trials"]) -> "Trials":

@@ -12,6 +12,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+import attrs
 import pluggy
 
 from autotelic.errors import InputError, hint
@@ -22,6 +23,8 @@ _hookspec = pluggy.HookspecMarker("autotelic")
 
 Plugin = type | str | Path
 """What can be added without installing it: a component class, or a Python file that defines some."""
+
+DECLARE = "Parameters are the fields of an attrs class: put `@attrs.define` above the class, and no `@dataclass`."
 
 
 class Hooks:
@@ -105,6 +108,8 @@ class Registry:
             raise InputError(f'The plugin "{name}" of {package} must subclass one of {_INTERFACES}.')
         if missing := sorted(getattr(component, "__abstractmethods__", ())):
             raise InputError(f'The plugin "{name}" of {package} must define {" and ".join(missing)}.')
+        if _has_undeclared_fields(component):
+            raise InputError(f'The plugin "{name}" of {package} has fields that a scenario cannot fill. {DECLARE}')
         return component
 
     def _register(self, module: object, package: str) -> None:
@@ -138,6 +143,18 @@ def plugin_name(component: type) -> str:
 
 
 _INTERFACES = ", ".join(interface.__name__ for interface in KINDS.values())
+
+
+def _has_undeclared_fields(component: type) -> bool:
+    """Whether it needs arguments that attrs does not know of, or calls `parameter` without being an attrs class."""
+    if type(attrs.field()) in map(type, vars(component).values()):
+        return True
+    known = dict.fromkeys(field.alias for field in getattr(component, "__attrs_attrs__", ()) if field.init)
+    try:
+        inspect.signature(component).bind(**known)
+    except TypeError:
+        return True
+    return False
 
 
 def _classes_in(path: Path) -> list[type]:

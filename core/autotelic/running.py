@@ -1,5 +1,6 @@
 """Checks, starts and resumes runs. The commands are thin covers over these functions."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import closing
@@ -12,7 +13,8 @@ from autotelic.errors import InputError
 from autotelic.ledger import Ledger, Observer
 from autotelic.plan import make_plan, schedule_settings
 from autotelic.registry import Plugin, Registry
-from autotelic.runs import Run
+from autotelic.runs import History, Run
+from autotelic.same_body import UNREPEATABLE, BodyCheck, outline
 from autotelic.scenario import Scenario, load_scenario, user_path
 from autotelic.store import Writer
 from autotelic.streams import one_blas_thread
@@ -87,25 +89,46 @@ def carry_out(
 ) -> None:
     """Run freshly wired components in a stored run. If `careful`, each trial is on disk before the next begins."""
     refuse_unattended(wiring)
+    threads = threads or os.cpu_count() or 1
     for component in wiring.having(Threaded).values():
-        component.use_threads(threads or os.cpu_count() or 1)
+        component.use_threads(threads)
     with folders.locked(stored.folder), one_blas_thread():
         document, schedule = stored.scenario(), wiring.plan.schedule
         spent = stored.facts()["actions"]
         if schedule.budget < spent:
             raise InputError(f"{stored.folder} has already spent {spent:,} actions. Give a budget of at least that.")
+        history = stored.history()
+        about_body = {} if stored.is_real else _check_body(stored, wiring, history, threads)
         with closing(Writer(stored.folder, 0 if careful else PATIENCE)) as writer:
+            writer.facts.update(about_body)
             if (old := document["run"]["budget"]) != schedule.budget:
                 if schedule.evaluate_every and old % schedule.evaluate_every:
                     writer.drop_score(old)  # A straight run to the new budget has no evaluation there.
                 document["run"]["budget"] = schedule.budget
                 writer.facts.update(scenario=folders.write_scenario(stored.folder, document), finished=False)
                 writer.commit()
-            ledger = Ledger(wiring, stored, writer, observer, 1 if careful else BATCH)
+            ledger = Ledger(wiring, stored, history, writer, observer, 1 if careful else BATCH)
             try:
                 learn(wiring, ledger)
             finally:
                 ledger.commit()
+
+
+def _check_body(stored: Run, wiring: Wiring, history: History, threads: int) -> dict[str, Any]:
+    """Refuse a body that is not the run's. Returns what is now known of it."""
+    facts, found = stored.facts(), outline(wiring)
+    if len(history.trials) or any(facts.get(name) != value for name, value in found.items()):
+        check = BodyCheck(wiring.plan, facts, history, threads)
+        if change := check.change(thorough=True):
+            raise InputError(
+                f"{stored.folder} cannot go on, because its body has changed: {change}. Its code, files or libraries "
+                "differ from those that made the run, or it keeps state between trials. The run is left as it was. "
+                f"Put the body back, or run the scenario anew: it is in {stored.folder / folders.SCENARIO}."
+            )
+        found["repeats"] = check.repeats
+    if not (facts | found)["repeats"]:
+        logging.getLogger("autotelic").warning(UNREPEATABLE)
+    return found
 
 
 def refuse_unattended(wiring: Wiring) -> None:

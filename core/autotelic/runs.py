@@ -4,19 +4,21 @@ import json
 import sqlite3
 import tomllib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import asdict, field, frozen
+from attrs import asdict, evolve, field, frozen
 
 from autotelic import store
+from autotelic.abilities import Upgrading
 from autotelic.arrays import Array, Indices, Mask, Rows
 from autotelic.errors import InputError
 from autotelic.plan import ROOTS, Plan, ScenarioError, make_plan, schedule_settings
 from autotelic.records import Demonstration, Episode, Score, Trajectory, Trials
 from autotelic.registry import Registry
-from autotelic.scenario import Origin, parse_scenario, user_path
+from autotelic.scenario import Origin, Table, parse_scenario, user_path
 
 
 @frozen(eq=False)
@@ -36,6 +38,11 @@ class History:
     def practised(self) -> Array:
         """The outcomes that the learner brought about itself: no misses, and none that were only watched."""
         return self.trials.outcomes[~self.observed & ~self.trials.missed]
+
+    def batch(self, start: int, stop: int) -> Trials:
+        """Trials of one kind, as a learner first got them: those that were only watched have no stream or state."""
+        trials = self.trials[start:stop]
+        return Trials(trials.actions, trials.outcomes) if self.observed[start] else trials
 
 
 @frozen(eq=False)
@@ -81,6 +88,21 @@ class Run:
         with store.reading(self.folder) as database:
             return _history(database, start)
 
+    def batches(self, history: History) -> list[int]:
+        """The trial at which each batch that the memories got began, and the end of `history`, which is the whole run.
+
+        Version 0.1.0 did not store them. There, a batch is taken to end with each episode and evaluation.
+        """
+        count = len(history.trials)
+        with store.reading(self.folder) as database:
+            if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'batches'").fetchone():
+                rows = database.execute("SELECT trial FROM batches WHERE trial < ? ORDER BY trial", (count,))
+                if starts := [trial for (trial,) in rows]:
+                    return [*starts, count]
+        tested = np.isin(history.times, [score.actions for score in self.evaluations()])
+        changes = np.diff([history.episodes, history.observed], prepend=-1).any(axis=0)
+        return [*np.flatnonzero(tested | changes).tolist(), count]
+
     def episodes(self, start: int = 0) -> list[Episode]:
         with store.reading(self.folder) as database:
             rows = database.execute("SELECT * FROM episodes WHERE episode >= ? ORDER BY episode", (start,))
@@ -117,13 +139,16 @@ class Run:
             "seed": schedule["seed"],
             "budget": schedule["budget"],
         }
-        tail = {name: facts[name] for name in ("finished", "inexact_resumes")}
+        counts["ended_early"] = facts.get("ended_early", 0)
+        tail = {name: facts[name] for name in ("finished", "inexact_resumes")} | {"repeats": facts.get("repeats")}
         return head | counts | tail | {"evaluations": [asdict(score) for score in self.evaluations()]}
 
     def plan(self, registry: Registry, roots: Iterable[str] = ROOTS, budget: int | None = None) -> Plan:
         """The stored scenario, checked against the plugins of today."""
         facts = self.facts()
         scenario = parse_scenario(facts["name"], facts["scenario"], Origin(str(self.folder), self.folder))
+        tables = {name: _upgraded(table, facts, registry) for name, table in scenario.tables.items()}
+        scenario = evolve(scenario, tables=tables)
         try:
             return make_plan(scenario.with_settings(schedule_settings(budget=budget)), registry, roots)
         except ScenarioError as error:
@@ -135,6 +160,16 @@ class Run:
                         "Install it, or give its file with --plugin FILE.py (in Python: plugins=[...])."
                     ) from None
             raise
+
+
+def _upgraded(table: Table, facts: dict[str, Any], registry: Registry) -> Table:
+    use = table.values.get("use", "")
+    with suppress(InputError):  # Making the plan says what is wrong with the plugin.
+        component: Any = registry.component(use) if use in registry.components else None
+        if isinstance(component, Upgrading):
+            version = facts["versions"].get(facts["plugins"].get(use), "")
+            return evolve(table, values=component.upgraded_values(dict(table.values), version))
+    return table
 
 
 def _facts(database: sqlite3.Connection) -> dict[str, Any]:
@@ -166,11 +201,20 @@ def _history(database: sqlite3.Connection, start: int) -> History:
     count = len(numbers)
     actions, outcomes, goals, streams, states = (np.frombuffer(memoryview(b).toreadonly(), store.FLOAT) for b in blobs)
     times, episodes, observed, diverged = numbers.array.T
+
+    def performed(rows: Array) -> Array:
+        """Watched trials have none of these rows, and get NaN."""
+        if len(rows) == count:
+            return rows
+        every = np.full((count, *rows.shape[1:]), np.nan)
+        every[observed == 0] = rows
+        return every
+
     trials = Trials(
         actions.reshape(count, facts["action_dimensions"]),
         outcomes.reshape(count, width),
         diverged > 0,
-        streams.reshape(count, *facts["stream_shape"]) if len(streams) and not observed.any() else None,
-        states.reshape(count, -1) if len(states) and not observed.any() else None,
+        performed(streams.reshape(-1, *facts["stream_shape"])) if len(streams) else None,
+        performed(states.reshape(np.count_nonzero(observed == 0), -1)) if len(states) else None,
     )
     return History(trials, times, episodes, observed > 0, goals.reshape(count, width))

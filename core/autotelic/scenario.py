@@ -38,6 +38,8 @@ class Origin:
     label: str
     folder: Path
     inherited: bool = False
+    shipped: bool = False
+    """Whether it is an installed scenario, which an upgrade may change."""
 
 
 @frozen
@@ -169,7 +171,9 @@ def _load(path: Path, registry: Registry, children: tuple[Path, ...]) -> Scenari
         base = evolve(_load(found, registry, chain), name=path.stem, description="")
     base = evolve(base, files=(*base.files, chain[-1]))
     shipped = path.stem in registry.scenarios and path.is_absolute() and path == registry.scenarios[path.stem]
-    return _over(base, document, Origin(path.stem if shipped else str(path), path.absolute().parent, bool(children)))
+    return _over(
+        base, document, Origin(path.stem if shipped else str(path), path.absolute().parent, bool(children), shipped)
+    )
 
 
 def _over(base: Scenario, document: dict[str, Any], origin: Origin) -> Scenario:

@@ -1,10 +1,14 @@
 """The SQLite file of a run: its schema, and the one writer. docs/runs.md describes the format."""
 
 import json
+import os
+import shutil
 import sqlite3
+import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -38,6 +42,7 @@ CREATE TABLE requests (
 CREATE TABLE evaluations (actions INTEGER PRIMARY KEY, demonstrations INTEGER NOT NULL, metrics TEXT NOT NULL);
 CREATE TABLE arrays (component TEXT, name TEXT, shape TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (component, name));
 """
+_BATCHES = "CREATE TABLE IF NOT EXISTS batches (trial INTEGER PRIMARY KEY)"
 
 
 def create(path: Path, facts: Mapping[str, Any]) -> None:
@@ -59,9 +64,10 @@ def reading(folder: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(
             f"{folder} is not a stored run: it has no {STORE}." if folder.exists() else f"There is no run {folder}."
         )
+    store = path if os.access(folder, os.W_OK) else _readable(path)
     # A kill while the journal's mode changes leaves a rollback journal, which only a writer may roll back.
-    mode = "rw" if path.with_name(f"{STORE}-journal").exists() else "ro"
-    connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True, timeout=30)
+    mode = "rw" if store.with_name(f"{STORE}-journal").exists() else "ro"
+    connection = sqlite3.connect(f"{store.resolve().as_uri()}?mode={mode}", uri=True, timeout=30)
     try:
         connection.execute("BEGIN")
         application, version = (
@@ -80,6 +86,27 @@ def reading(folder: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(f"{path} is damaged or cannot be read: {error}. It is left untouched.") from None
     finally:
         connection.close()
+
+
+def _readable(path: Path) -> Path:
+    """SQLite must write beside a store that a kill left with a log. In a read-only folder, a copy is read instead."""
+    with path.open("rb") as file:
+        logged = file.read(20)[18:] == b"\2\2"  # The header's mark of write-ahead logging.
+    if path.with_name(f"{STORE}-shm").exists() and path.with_name(f"{STORE}-wal").exists():
+        return path  # SQLite reads these as they are, also while another user's process writes them.
+    files = [part for suffix in ("", "-wal", "-journal") if (part := path.with_name(STORE + suffix)).exists()]
+    if not logged and len(files) == 1:
+        return path
+    return Path(_copy(*((part.resolve(), part.stat().st_mtime_ns) for part in files)).name, STORE)
+
+
+@lru_cache(4)
+def _copy(*versions: tuple[Path, int]) -> "tempfile.TemporaryDirectory[str]":
+    """The folder is removed when it leaves the cache."""
+    folder = tempfile.TemporaryDirectory()
+    for file, _ in versions:
+        shutil.copyfile(file, Path(folder.name, file.name))
+    return folder
 
 
 def _blob(values: Array | None) -> bytes | None:
@@ -102,9 +129,11 @@ class Writer:
         self._connection = sqlite3.connect(folder / STORE, timeout=30)
         self._connection.execute("PRAGMA journal_mode = WAL")
         self._connection.execute(f"PRAGMA synchronous = {'NORMAL' if patience else 'FULL'}")
+        self._connection.execute(_BATCHES)
+        self._batched = False
         self._patience, self._committed = patience, time.monotonic()
         self._rows: dict[str, list[tuple[Any, ...]]] = {
-            name: [] for name in ("trials", "requests", "evaluations", "arrays")
+            name: [] for name in ("trials", "requests", "evaluations", "arrays", "batches")
         }
         self._episodes: dict[int, Episode] = {}
         self.facts: dict[str, Any] = {}
@@ -118,6 +147,10 @@ class Writer:
         self._rows["trials"] += list(zip(*numbers, repeat(episode), repeat(observed), diverged, *blobs, strict=False))
         if trials.stream is not None:
             self.facts["stream_shape"] = trials.stream.shape[1:]
+
+    def add_batch(self, first: int) -> None:
+        """Note that the memories got a batch from this trial on. These notes replace those of an earlier writer."""
+        self._rows["batches"].append((first,))
 
     def add_episode(self, episode: Episode) -> None:
         self._episodes[episode.number] = episode
@@ -150,9 +183,12 @@ class Writer:
         facts = [(name, json.dumps(value)) for name, value in self.facts.items()]
         # Rows replace themselves, so a commit that an interrupt cut short can simply be made again.
         with self._connection:
+            if self._rows["batches"] and not self._batched:
+                self._connection.execute("DELETE FROM batches")
             for table, rows in {**self._rows, "episodes": episodes, "facts": facts}.items():
                 if rows:
                     self._connection.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+        self._batched |= bool(self._rows["batches"])
         self._rows, self._episodes, self.facts = {table: [] for table in self._rows}, {}, {}
         self._committed = time.monotonic()
 

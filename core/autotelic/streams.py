@@ -18,6 +18,11 @@ def draw_seeds(count: int, rng: Rng) -> Indices:
     return rng.integers(2**62, size=count)
 
 
+def first_noise_seed(seed: int) -> int:
+    """The noise seed of a run's trial 0. That of trial n is n more."""
+    return int(draw_seeds(1, stream(seed, "noise"))[0])
+
+
 def one_blas_thread() -> AbstractContextManager[object]:
     """The number of BLAS threads changes the last bits of a result, and with them the rest of a run."""
     limits: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")

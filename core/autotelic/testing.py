@@ -1,10 +1,13 @@
 """Holds a component to its contract, by watching it in a few short runs. For plugin authors' own tests."""
 
 import copy
+import inspect
 import random
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +15,21 @@ import numpy as np
 from attrs import evolve, fields, has
 
 from autotelic import folders
-from autotelic.abilities import Stepped
 from autotelic.errors import ContractError, InputError
-from autotelic.interfaces import Body, kind_of
+from autotelic.interfaces import Body, Memory, kind_of
 from autotelic.plan import Plan, make_plan
+from autotelic.records import Trials
 from autotelic.registry import Plugin, Registry, plugin_name
+from autotelic.repeats import Evidence, perform
 from autotelic.running import carry_out, refuse_unattended
 from autotelic.runs import Run
 from autotelic.scenario import load_scenario
-from autotelic.streams import draw_seeds, stream
+from autotelic.streams import draw_seeds, one_blas_thread, stream
 from autotelic.wiring import wire
 
 BUDGET = 120
+_MEMORY_TRIALS, _SECONDS = 2500, 0.5
+"""A memory is tried on this many trials, or on as many as the body gives in that time."""
 _METHODS = {
     "body": ["perform"],
     "strategy": ["episode"],
@@ -43,6 +49,9 @@ RULES = {
     "aliased": "Return a new array, such as a .copy(), and not one that you keep.",
     "sealed": "Change nothing while answering, since tests ask too.",
     "resume": "Let no answer of a body or teacher depend on earlier calls or on its batch: resuming changes both.",
+    "counting": "Let an outcome depend on its action and seed alone. Tests and resumes call a body too.",
+    "nearest": "Give the k trials whose outcomes lie nearest, nearest first, numbered as they came, misses included.",
+    "batches": "Let what a memory knows depend on its trials alone: refit at fixed counts, on just that many trials.",
 }
 
 
@@ -73,10 +82,15 @@ def check_plugin(
                 method: _watched(plugin, method, lambda: wiring.components["body"], scramble)
                 for method in _METHODS[kind]
             }
-            wiring = wire(evolve(plan, schedule=schedule).overriding(table, **watchers))
-            folder = Path(home, name)
+            watched, folder = evolve(plan, schedule=schedule).overriding(table, **watchers), Path(home, name)
+            wiring = wire(watched)
             stored = Run(folder if folder.exists() else folders.create_folder(wiring, registry, folder))
-            carry_out(stored, wiring, threads=1)
+            wiring = wire(watched)
+            try:
+                carry_out(stored, wiring, threads=1)
+            except InputError as error:
+                _require(kind != "body" or not stored.facts()["trials"], plugin, "resume", str(error).split(". ")[0])
+                raise
             return stored
 
         tested = kind in ("memory", "evaluation")
@@ -103,8 +117,11 @@ def check_plugin(
             "resume",
             "a resumed run differs from a straight one",
         )
-    if kind == "body":
-        _check_body(plugin, wire(plan).components[table])
+    with one_blas_thread():
+        if kind == "body":
+            _check_body(plugin, wire(plan).components[table], plan.schedule.budget)
+        elif kind == "memory":
+            _check_memory(plugin, plan, table)
     return plan.scenario.name
 
 
@@ -161,11 +178,13 @@ def _global_state() -> tuple[object, ...]:
 
 
 def _watched(name: str, method: str, body: Callable[[], Body], scramble: bool) -> Callable[..., Any]:
-    def call(self: Any, *arguments: Any) -> Any:
+    def call(self: Any, *positional: Any, **named: Any) -> Any:
+        original = getattr(super(type(self), self), method)
+        arguments = (*positional, *(named[key] for key in inspect.signature(original).parameters if key in named))
         given = list(_arrays(arguments))
         copies, state = [array.copy() for array in given], _global_state()
         try:
-            result = getattr(super(type(self), self), method)(*arguments)
+            result = original(*positional, **named)
         except ValueError as error:
             _require("read-only" not in str(error), name, "changed", f"{method} writes into an array that it was given")
             raise
@@ -226,7 +245,7 @@ def _same(one: Run, other: Run, scores: bool = True) -> bool:
     return trials and (not scores or repr(one.evaluations()) == repr(other.evaluations()))
 
 
-def _check_body(name: str, body: Any) -> None:
+def _check_body(name: str, body: Any, budget: int) -> None:
     box, rng = body.actions, stream(0, "check")
     _require(
         np.isfinite([*box.low, *box.high, *body.rest]).all(),
@@ -234,13 +253,75 @@ def _check_body(name: str, body: Any) -> None:
         "finite",
         "its bounds or resting point are not finite",
     )
-    if not isinstance(body, Stepped):
-        actions, seeds = box.sample(4, rng), draw_seeds(4, rng)
-        together: Any = body.perform(actions, seeds).outcomes.copy()
-        alone = np.vstack([body.perform(actions[[row]], seeds[[row]]).outcomes.copy() for row in (3, 2, 1, 0)])
+    seeds = draw_seeds(24, rng)
+    evidence = Evidence(body, perform(body, box.sample(24, rng), seeds, len(body.rest)), seeds)
+    _require(
+        evidence.repeats(), name, "seed", "an outcome depends on the other trials of its batch, or on earlier ones"
+    )
+    before, started, done = _tallies(body), time.monotonic(), 0
+    while done < 2 * budget and time.monotonic() - started < _SECONDS:  # Twice, since tests call it too.
+        done += len(body.perform(box.sample(100, rng), draw_seeds(100, rng)))
+    _require(evidence.repeats(), name, "counting", f"it gives other outcomes after {done:,} trials")
+    # A count may take effect later than any test could wait, so whatever has been growing is wound far ahead.
+    middle = _tallies(body)
+    evidence.repeats()
+    for key, value in _tallies(body).items():
+        if before.get(key, np.inf) < middle.get(key, np.inf) < value:
+            object.__setattr__(body, key, value + 10**9)
+            _require(evidence.repeats(), name, "counting", f"its outcomes depend on {key}, which counts its calls")
+            object.__setattr__(body, key, value)
+
+
+def _tallies(body: object) -> dict[str, float]:
+    """The body's own attributes that are plain numbers."""
+    keys = [
+        *getattr(body, "__dict__", ()),
+        *(key for kind in type(body).__mro__ for key in vars(kind).get("__slots__", ())),
+    ]
+    return {key: value for key in keys if isinstance(value := getattr(body, key, None), int | float | np.number)}  # type: ignore[misc]
+
+
+def _check_memory(name: str, plan: Plan, table: str) -> None:
+    """Gives two copies the same trials, some of them misses: one all at once, and the other a few at a time."""
+    whole, piecemeal = wire(plan), wire(plan)
+    body, rng, started = whole.components["body"], stream(0, "check"), time.monotonic()
+    parts: list[Trials] = []
+    while len(parts) < 3 or (len(parts) < _MEMORY_TRIALS // 100 and time.monotonic() - started < _SECONDS):
+        parts.append(perform(body, body.actions.sample(100, rng), draw_seeds(100, rng), len(body.rest)))
+    trials = Trials.join(parts).without_states()
+    trials = evolve(trials, outcomes=np.where(rng.random((len(trials), 1)) < 0.05, np.nan, trials.outcomes))
+    edges = np.unique([0, *rng.integers(len(trials), size=len(trials) // 7), len(trials)])
+    for wiring, cuts in ((whole, edges[[0, -1]]), (piecemeal, edges)):
+        for start, stop in pairwise(cuts):
+            for memory in wiring.having(Memory).values():
+                memory.add(trials[start:stop])
+    memory = whole.components[table]
+    outcomes, landed = trials.outcomes[:, memory.columns], np.flatnonzero(~trials.missed)
+    if not len(landed):
+        return
+    goals = outcomes[rng.choice(landed, (2, 100))].mean(axis=0)
+    for k in (1, min(5, len(landed))):
+        near = memory.nearest(goals, k)
         _require(
-            np.allclose(together, alone[::-1], 1e-9, 1e-12, equal_nan=True),
-            name,
-            "seed",
-            "an outcome depends on the other trials of its batch",
+            near.indices.shape[1] == k, name, "nearest", f"nearest gives {near.indices.shape[1]} trials for k = {k}"
         )
+        _require(
+            np.isin(near.indices, landed).all()
+            and np.allclose(near.actions, trials.actions[near.indices], 1e-6, 1e-6 * body.actions.span.max())
+            and np.allclose(near.outcomes, outcomes[near.indices], 1e-6, 0),
+            name,
+            "nearest",
+            "the indices that nearest gives are not those of its actions and outcomes",
+        )
+        true = np.array([np.sort(np.linalg.norm(outcomes[landed] - goal, axis=1))[:k] for goal in goals])
+        found = np.linalg.norm(outcomes[near.indices] - goals[:, None], axis=2)
+        slack = 1e-5 * np.ptp(outcomes[landed], axis=0).max()
+        _require(np.allclose(found, true, 0, slack), name, "nearest", "nearest leaves out trials that lie nearer")
+        _require(np.allclose(near.distances, true, 0, slack), name, "nearest", "nearest gives wrong distances")
+    apart = np.abs(memory.suggest(goals) - piecemeal.components[table].suggest(goals)) > 1e-6 * body.actions.span
+    _require(
+        not apart.any(),
+        name,
+        "batches",
+        f"{apart.any(axis=1).sum()} of {len(goals)} answers differ when the same trials come in other batches",
+    )

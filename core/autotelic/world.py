@@ -1,16 +1,13 @@
 """All that a strategy can touch."""
 
-from itertools import count
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from autotelic.arrays import Array, Box, Rng, sealed
 from autotelic.errors import ContractError
 from autotelic.interfaces import Strategy, Teacher
-from autotelic.ledger import BudgetSpent, Ledger, ReplayDiffers
+from autotelic.ledger import BudgetSpent, Ledger
 from autotelic.records import Demonstration, Episode, Trajectory, Trials
-from autotelic.streams import stream
 from autotelic.wiring import Wiring
 
 MAX_IDLE_EPISODES = 1000
@@ -26,15 +23,13 @@ class World:
         """The outcome of doing nothing."""
         self._wiring, self._ledger = wiring, ledger
         self._tables = {id(component): table for table, component in wiring.components.items()}
-        self._streams = {table: stream(wiring.plan.schedule.seed, "component", table) for table in wiring.components}
-        self._numbers = count()
         self._open: list[Episode] = []
         self._given: list[tuple[Array | None, int]] = []
 
     @property
     def rng(self) -> Rng:
         """The current strategy's own random stream. Use no other."""
-        return self._streams[self._open[-1].table]
+        return self._ledger.streams[self._open[-1].table]
 
     @property
     def goal(self) -> Array | None:
@@ -47,7 +42,10 @@ class World:
         return self._ledger.status.actions - self._given[-1][1]
 
     def act(self, actions: ArrayLike, goals: ArrayLike | None = None) -> Trials:
-        """Try each row of `actions`, for one action of the budget each. `goals` has one row, or one per action."""
+        """Try each row of `actions`, for one action of the budget each. `goals` has one row, or one per action.
+
+        Learn from the actions in the result. In a resumed run whose replay differs, they are the stored ones.
+        """
         batch = self._checked(actions)
         aims = None if goals is None else self._aims(goals, len(batch))
         trials = self._ledger.spend(batch, aims, self._open)
@@ -76,7 +74,8 @@ class World:
         # A strategy that its parent built for itself has no table, and counts as the parent's.
         table = self._tables.get(id(strategy), parent.table if parent else "strategy")
         use = self._wiring.plan.parts[table].use
-        episode = Episode(next(self._numbers), parent.number if parent else None, table, use, self._ledger.trials)
+        number = next(self._ledger.numbers)
+        episode = Episode(number, parent.number if parent else None, table, use, self._ledger.trials)
         self._open.append(episode)
         self._given.append((None if goal is None else sealed(goal), self._ledger.status.actions))
         try:
@@ -135,8 +134,6 @@ def learn(wiring: Wiring, ledger: Ledger) -> None:
         before = ledger.status.actions
         try:
             world.run(wiring.components["strategy"])
-        except ReplayDiffers:
-            world._numbers = count(ledger.catch_up())
         except BudgetSpent:
             return ledger.finish()
         if ledger.status.actions >= ledger.status.budget and ledger.status.actions == before:

@@ -1,4 +1,7 @@
-"""Single goals, outcomes and scores, as teachers, films and people are given them."""
+"""Single goals, outcomes, scores and names, as teachers, films and people are given them."""
+
+import math
+import re
 
 import numpy as np
 
@@ -12,10 +15,27 @@ def whole_goal(goal: Array, columns: slice, rest: Array) -> Array:
     return whole
 
 
-def point_text(point: Array) -> str:
-    return f"({', '.join(f'{value:.2f}' for value in point)})"
+def slug(name: str) -> str:
+    """A short file name that any system accepts."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:80] or "x"
+
+
+def extent_of(*points: Array) -> float:
+    """The longest side of the box around these points or rows of points. Misses are left out."""
+    rows = np.vstack(points)
+    return float(np.nan_to_num(np.fmax.reduce(rows) - np.fmin.reduce(rows)).max())
+
+
+def point_text(point: Array, extent: float, digits: int = 3) -> str:
+    """With enough decimals to show `digits` figures of `extent`, whatever the units and the offset."""
+    size = float(np.fmax.reduce(np.abs(point), initial=0))
+    decimals = digits - 1 - math.floor(math.log10(extent or size or 1))
+    if decimals > 6 and size < 1e-3:
+        return ", ".join(f"{value:.{digits - 1}e}" for value in point)
+    return ", ".join(f"{value:.{min(max(decimals, 0), 15)}f}" for value in point)
 
 
 def score_text(value: float, sign: str = "") -> str:
-    """With four decimals or, where those would hide it, with an exponent. `sign` is "+" to show that one too."""
-    return format(value, sign + (".1e" if 0 < abs(value) < 0.001 else ".4f"))
+    """With four decimals or, where those would hide it or are too many, with an exponent. `sign` may be "+"."""
+    size = abs(value)
+    return format(value, sign + (".1e" if 0 < size < 0.001 else ".4e" if size >= 1e6 else ".4f"))

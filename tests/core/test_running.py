@@ -1,6 +1,5 @@
 import csv
 import json
-import logging
 import shutil
 import sqlite3
 import subprocess
@@ -15,7 +14,6 @@ import autotelic
 from autotelic import Body, Box, ContractError, InputError, Run, Strategy, Trials, parameter
 from autotelic_plugins.bodies.planar_arm import PlanarArm
 from autotelic_plugins.files.export import export
-from autotelic_plugins.teachers.repertoire import Repertoire
 
 OFF = {"run.evaluate_every": 0}
 
@@ -65,35 +63,10 @@ def test_another_process_and_global_seed_give_the_same_run(same):
     same(Run("far"), autotelic.run("arm-sagg-riac", budget=200))
 
 
-def test_replay_calls_neither_body_nor_teacher(monkeypatch):
-    stored = autotelic.run("fishing-sgim-d", budget=70, settings=OFF)
-    performed = []
-    body = type(autotelic.check("fishing-random").components["body"])
-    original = body.perform
-    monkeypatch.setattr(
-        body, "perform", lambda self, actions, seeds: performed.append(len(actions)) or original(self, actions, seeds)
-    )
-    monkeypatch.setattr(Repertoire, "demonstrate", lambda *_: pytest.fail("asked again"))
-    autotelic.resume(stored.folder, budget=73)
-    assert sum(performed) == 3
-
-
 @define
 class Unrepeatable(Strategy):
     def episode(self, world):
         world.act(world.actions.sample(10, np.random.default_rng()))
-
-
-def test_a_replay_that_differs_goes_on_from_the_stored_trials(caplog, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("autotelic"), "propagate", True)
-    stored = autotelic.run("arm-random", budget=30, settings={"strategy.use": "unrepeatable"}, plugins=[Unrepeatable])
-    before = stored.trials()
-    autotelic.resume(stored.folder, budget=50, plugins=[Unrepeatable])
-    assert "replay differs" in caplog.text
-    assert stored.summary()["inexact_resumes"] == [{"differs_at": 0, "resumed_at": 30}]
-    np.testing.assert_array_equal(stored.trials().actions[:30], before.actions)
-    assert stored.history().episodes.tolist() == np.arange(5).repeat(10).tolist()
-    assert autotelic.Skill(stored).reach(before.outcomes).errors.max() < 1e-12
 
 
 @define
@@ -203,8 +176,10 @@ def test_a_second_writer_is_refused_while_a_reader_is_not():
     def meddle(status):
         if status.evaluations and not seen:
             seen.append(len(Run(status.folder).trials()))
-            with pytest.raises(InputError, match="another process"):
+            with pytest.raises(InputError, match="by this program"):
                 autotelic.resume(status.folder)
+            command = [sys.executable, "-m", "autotelic", "resume", status.folder]
+            assert b"by another process" in subprocess.run(command, capture_output=True).stderr
 
     autotelic.run("arm-random", budget=1500, observer=meddle)
     assert seen == [1000]
@@ -256,6 +231,33 @@ def test_a_damaged_or_newer_store_is_named_and_left_alone(cli, harm, message):
         assert result.status == 2
         assert message in result.err
     assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("kept", [(), ("-wal",), ("-wal", "-shm")], ids=str)
+def test_a_killed_run_opens_in_a_read_only_folder(kept):
+    def copy(status):
+        if status.evaluations and not Path("copy").exists():
+            if not kept:
+                sqlite3.connect("run/run.sqlite").execute("PRAGMA wal_checkpoint")
+            Path("copy").mkdir()
+            for suffix in ("", *kept):
+                Path(shutil.copy(f"run/run.sqlite{suffix}", "copy")).chmod(0o444)
+            Path("copy").chmod(0o555)
+
+    autotelic.run("arm-random", budget=1500, out="run", observer=copy)
+    before = sorted(Path("copy").iterdir())
+    # Root may write anywhere, so the reader becomes another user, in a folder that this one can enter.
+    code = """
+import os, shutil, tempfile, autotelic, tomllib
+with tempfile.TemporaryDirectory() as home:
+    os.chmod(home, 0o755)
+    run, root = shutil.copytree("copy", home + "/run"), os.name == "posix" and os.getuid() == 0
+    if root: os.setresuid(65534, 65534, 0)
+    print(len(autotelic.Run(run).trials()), len(os.listdir(run)))
+    if root: os.setresuid(0, 0, 0)
+"""
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.stdout.split() == ["1000", str(len(before))], result.stderr
 
 
 def test_export_has_every_trial_to_the_last_bit():

@@ -1,13 +1,14 @@
 """Each rule of the conformance kit, on a plugin that breaks it."""
 
 import random
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
-from attrs import define, field
+from attrs import define, evolve, field
 
-from autotelic import ContractError, Registry, Strategy, Trials
+from autotelic import ContractError, InputError, Memory, Registry, Strategy, Trials, parameter
 from autotelic.testing import RULES, check_plugin
 from autotelic_plugins.bodies.planar_arm import PlanarArm
 from autotelic_plugins.goal_spaces.box import BoxGoals
@@ -101,7 +102,53 @@ class Narrow(BoxGoals):
         return super().sample(1, rng)
 
 
+@define
+class Ageing(PlanarArm):
+    after: int = parameter(1000, "Actions before a joint slips.")
+    _count: int = field(init=False, default=0)
+
+    def perform(self, actions, seeds):
+        slipped = self._count + np.arange(len(actions)) >= self.after
+        self._count += len(actions)
+        return Trials(actions, super().perform(actions + 0.1 * slipped[:, None], seeds).outcomes)
+
+
+@define
+class AgeingLate(Ageing):
+    after: int = parameter(10**7, "Later than any check could wait.")
+
+
+class Forgetful(Nearest):
+    def add(self, trials):
+        forgotten = (len(self._actions) + np.arange(len(trials)))[:, None] % 10 == 9
+        super().add(Trials(trials.actions, np.where(forgotten, np.nan, trials.outcomes)))
+
+
+class Misnumbering(Nearest):
+    def nearest(self, goals, k):
+        near = super().nearest(goals, k)
+        return evolve(near, indices=np.searchsorted(self._landed.array, near.indices))
+
+
+@define
+class Refitting(Nearest):
+    _fitted: int = field(init=False, default=0)
+
+    def add(self, trials):
+        super().add(trials)
+        if len(self._actions) - self._fitted >= 250:
+            self._fitted = len(self._actions)
+
+    def suggest(self, goals):
+        return super().suggest(goals) * (1 - 1 / (2 + self._fitted % 250))
+
+
 BROKEN = [
+    (Ageing, "counting"),
+    (AgeingLate, "counting"),
+    (Forgetful, "nearest"),
+    (Misnumbering, "nearest"),
+    (Refitting, "batches"),
     (Flat, "shape"),
     (Narrow, "shape"),
     (Wild, "bounds"),
@@ -129,6 +176,44 @@ def test_a_broken_plugin_is_caught_and_told_the_cure(plugin, rule):
 
 def test_every_rule_has_a_broken_plugin():
     assert {rule for _, rule in BROKEN} == set(RULES)
+
+
+@define
+class ByKeyword(Strategy):
+    memory: Memory
+
+    def episode(self, world):
+        self.memory.nearest(goals=world.rest[None], k=1)
+        world.act(world.actions.sample(9, world.rng))
+
+
+@define
+class Tallying(PlanarArm):
+    _calls: int = field(init=False, default=0)
+
+    def perform(self, actions, seeds):
+        self._calls += 1
+        return super().perform(actions, seeds)
+
+
+def test_keywords_and_a_count_that_changes_nothing_are_accepted():
+    assert check_plugin("nearest", "arm-random", settings={"strategy.use": "by-keyword"}, plugins=[ByKeyword])
+    assert check_plugin(Tallying, "arm-random")
+
+
+@dataclass
+class Data(Unseeded):
+    memory: Memory
+
+
+class Undecorated(Unseeded):
+    size: int = parameter(3, "A number.")
+
+
+@pytest.mark.parametrize("plugin", [Data, Undecorated])
+def test_fields_that_attrs_does_not_know_are_explained(plugin):
+    with pytest.raises(InputError, match=r"@attrs\.define"):
+        check_plugin(plugin, "arm-random")
 
 
 MODEL = Path(__file__).parents[2] / "docs/examples/two-links.xml"

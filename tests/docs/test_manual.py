@@ -27,7 +27,6 @@ def test_the_page_works(page, cli, write, monkeypatch):
         lambda scenario, schedule, *rest: plan(scenario, evolve(schedule, budget=min(schedule.budget, 40)), *rest),
     )
     monkeypatch.setattr(design, "read_seeds", lambda _: [0])
-    monkeypatch.setattr("autotelic_plugins.reports.page._DPI", 30)
     shutil.copy(ROOT / "docs/examples/two-links.xml", ".")
     for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         if name := re.match(r"# (\S+\.\w+)\n", text):

@@ -85,3 +85,45 @@ def test_a_real_robot_is_never_run_or_searched_unasked(cli, write):
         for question in loop:
             loop.tell(question.action)
     np.testing.assert_allclose(Skill(loop.run).suggest([[0.4, 0.6]]), [[0.4, 0.6]], atol=0.15)
+
+
+def test_a_huge_number_can_be_corrected_and_a_masked_one_is_a_miss():
+    with AskTell("arm-best", "real", budget=60, tests=False) as loop:
+        loop.ask()
+        for huge in ([sys.float_info.max, 0], [10**400, 0]):
+            with pytest.raises(InputError, match="Tell it again"):
+                loop.tell(huge)
+        loop.tell(np.ma.array([5.0, 6.0], mask=[True, False]))
+        for question in loop:
+            loop.tell(robot(question.action))
+    assert np.flatnonzero(loop.run.trials().missed).tolist() == [0]
+
+
+def test_a_cell_that_is_run_again_is_told_why_and_a_dropped_loop_lets_go():
+    loop = AskTell("arm-random", "real", budget=5, tests=False)
+    first = loop.ask()
+    with pytest.raises(InputError, match=r"by this program.*close"):
+        AskTell("arm-random", "real", budget=5, tests=False)
+    del loop
+    with AskTell("arm-random", "real", budget=5, tests=False) as loop:
+        assert (loop.ask().key, loop._next.repeated) == (first.key, True)
+
+
+@pytest.mark.parametrize("scenario", ["arm-random", "real/scenario.toml"])
+def test_an_upgrade_that_adds_a_parameter_or_changes_a_default_locks_no_run(scenario, write, notices):
+    def go_on(scenario, fields, budget, **settings):
+        header = "from attrs import define\nfrom autotelic import *\n@define\nclass Mine(Strategy):\n"
+        episode = "    def episode(self, world): world.act(world.actions.sample(self.batch, world.rng))"
+        plugin = write("p.py", header + "".join(f"    {field}\n" for field in fields) + episode)
+        settings = {"strategy.use": "mine"} | {f"strategy.{key}": value for key, value in settings.items()}
+        with AskTell(scenario, "real", budget=budget, tests=False, plugins=[plugin], settings=settings) as loop:
+            for question in loop:
+                loop.tell(robot(question.action))
+        return loop.run
+
+    go_on("arm-random", ["batch: int = 5"], 10)
+    run = go_on(scenario, ["batch: int = 2", "added: int = 1"], 20)
+    assert run.history().episodes.tolist() == np.arange(4).repeat(5).tolist()
+    assert ("stored [strategy] batch = 5" in notices.text) == (scenario == "arm-random")
+    with pytest.raises(InputError, match="its batch is 5"):
+        go_on(scenario, ["batch: int = 2"], 30, batch=2)

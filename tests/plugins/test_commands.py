@@ -80,6 +80,7 @@ def test_list_describe_and_check(cli):
     assert "sgim-im" in cli("list").out
     assert "line_segments" in cli("describe", "fishing").out
     assert "evaluate_every" in cli("describe", "run").out
+    assert "fishing-sgim-im" in cli("describe", "sgim").out
     assert 'Did you mean "fishing"?' in cli("describe", "fishin").err
     assert "[teacher] repertoire" in cli("check", "fishing-sgim-im").out
 

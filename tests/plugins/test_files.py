@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import autotelic
 from autotelic import InputError
 from autotelic_plugins.bodies.fishing import Fishing
+from autotelic_plugins.bodies.mjcf import Mjcf
 from autotelic_plugins.bodies.planar_arm import PlanarArm
 from autotelic_plugins.files.demonstrations import read_demonstrations
 from autotelic_plugins.files.goals import GoalFile
@@ -35,6 +36,20 @@ CLEAN = "demonstration,time,joint_0,joint_1,outcome_0,outcome_1\na,0,0,0,,\na,0.
         ",x,y\n0,0.5,-0.25\n1,1,0\n",
         "0.5 -0.25\n1   0\n",
         "left,right\n0.5, -0.25\n1, 0\n",
+        "target_y,target_x\n-0.25,0.5\n0,1\n",
+        "posY,posX\n-0.25,0.5\n0,1\n",
+        "start_x,start_y,target_y,target_x\n9,9,-0.25,0.5\n9,9,0,1\n",
+        ",0,1\n0,0.5,-0.25\n1,1.0,0.0\n",
+        '"","V1","V2"\n"1",0.5,-0.25\n"2",1,0\n',
+        '"";"X2";"X1"\n"1";-0,25;0,5\n"2";0;1\n',
+        '"y" "x"\n"1" -0.25 0.5\n"2" 0 1\n',
+        "# y x\n-2.5e-01 5.0e-01\n0.0e+00 1.0e+00\n",
+        "# y x\n-2.5e-01,5.0e-01\n0.0e+00,1.0e+00\n",
+        "# y,x\n-2.5e-01 5.0e-01\n0.0e+00 1.0e+00\n",
+        "#,x,y\n1,0.5,-0.25\n2,1,0\n",
+        "name,x,y\n# 1,0.5,-0.25\nsecond,1,0\n",
+        "name;x;y\n# 1;0,5;-0,25\n# 2;1;0\n",
+        "x,y\n0.5,-0.25\n# 7,7\n1,0\n",
         "Zielpunkte für März\nx,y\n0.5,-0.25\n1,0\n".encode("cp1252"),
     ],
 )
@@ -65,6 +80,17 @@ def test_goals_as_people_save_them(write, text):
         ("across (in),along (in)\n20,10\n", "names a unit"),
         ("Goals in centimetres\nx,y\n50,25\n", "names a unit"),
         ("x,x\n1,2\n", "two columns"),
+        ("0,1\n0.3,0.5\n", "pandas"),
+        ("0,0.5\n1,0.7\n2,0.1\n", "counts the rows"),
+        ("index,value\n0,0.5\n", 'column "index"'),
+        ("target_y,other\n0,0.5\n", 'column "target_y"'),
+        ("hand_x,hand_y,ball_x,ball_y\n1,2,3,4\n", "Keep one set"),
+        ("x;y\n1.200;950\n1.050;800\n", "decimals or thousands"),
+        ("x;y\n1,200;950\n", "decimals or thousands"),
+        ("x,y\nNA,1\n", 'holds "NA"'),
+        ("x (°),y (°)\n1,2\n".encode("cp1252"), "names a unit"),
+        ("x_µm,y_µm\n1,2\n".encode("cp1252"), "names a unit"),
+        ("x (yd),y (yd)\n1,2\n", "names a unit"),
         ("1,2,3\n", "row 1: has 3 values"),
         ("x,y\n1,2\n".encode("utf-16"), "CSV UTF-8"),
     ],
@@ -79,6 +105,9 @@ def test_unclear_goals_are_refused_with_file_and_row(write, text, message):
     "text",
     [
         CLEAN,
+        CLEAN.replace("0,,", "0,nan,nan"),
+        CLEAN.replace("0,,", "0,NA,NA"),
+        "# demonstration time joint_0 joint_1 outcome_0 outcome_1\n0e0 0 0 0 nan nan\n0e0 .5 .25 -.5 .75 .125\n",
         "Casts of Monday\r\n\r\n" + CLEAN.upper().replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
         "Y\tX\tJoint 2\tJoint 1\tTime (s)\tDemo\n0.125\t0.75\t0\t0\t10\t7\n0.125\t0.75\t-0.5\t0.25\t10.5\t\n",
     ],
@@ -88,6 +117,38 @@ def test_demonstrations_as_people_save_them(write, text):
     assert shown.trajectory.times.tolist() == [0, 0.5]
     assert shown.trajectory.positions.tolist() == [[0, 0], [0.25, -0.5]]
     assert shown.outcome.tolist() == [0.75, 0.125]
+
+
+@pytest.mark.parametrize(
+    ("text", "notice"),
+    [
+        ("x,y\n1,2\n", ""),
+        ("# made for: body=PlanarArm\n# a note\nx,y\n1,2\n", ""),
+        ("x,y,weight\n1,2,3\n", 'g.csv: not used: column "weight".'),
+        ("Goals\nx,y\n1,2\n# 3,4\n", "g.csv: not used: rows 1, 4."),
+        ("# north east\n1 2\n", "g.csv: not used: row 1."),
+        (
+            "north,east\n1,2\n",
+            'g.csv: the headings "north", "east" name no axes, so the columns are taken in this order.',
+        ),
+    ],
+)
+def test_no_heading_or_row_is_passed_over_silently(write, notices, text, notice):
+    assert GoalFile.read(write("g.csv", text)).goals(2).tolist() == [[1, 2]]
+    assert "".join(notices.messages) == notice
+
+
+def test_an_index_is_never_an_axis(write):
+    with pytest.raises(InputError, match="a goal here has 3"):
+        GoalFile.read(write("g.csv", ",target_x,target_y\n0,0.3,0.2\n1,0.4,0.1\n")).goals(3)
+
+
+def test_a_movement_is_not_squeezed_into_a_far_shorter_one(write):
+    path = write("d.csv", "demo,time,joint_0,joint_1,x,y,z\na,0,0,0,,,\na,90,0.25,-0.5,0.58,0,0.05\n")
+    body = Mjcf(model=Path(__file__).parents[2] / "docs/examples/two-links.xml", outcome="tip")
+    with pytest.raises(InputError, match="lasts 90 s, but the body moves for 1 s"):
+        read_demonstrations(path, body)
+    assert read_demonstrations(write("d.csv", CLEAN.replace("a,0.5", "a,90")), ARM)  # Only its last pose counts.
 
 
 def test_demonstrations_from_npz():
@@ -115,6 +176,7 @@ def test_demonstrations_from_npz():
         (CLEAN.replace("joint_0", "joint_0 (°)"), "names a unit"),
         (CLEAN.replace("outcome_1", "outcome_1 (cm)"), "names a unit"),
         (CLEAN.replace("0.25", "45"), "radians"),
+        (CLEAN.replace("0.75,0.125", "750,125"), "in the body's units"),
         (CLEAN.replace("0.75,0.125", ","), "has no outcome"),
         (CLEAN.replace("0,,", "0,1,1"), "row 3"),
         (CLEAN + "b,0,0,0,1,1\n", "has one sample"),
@@ -159,6 +221,23 @@ def test_a_changed_body_gets_its_own_goals_but_noise_does_not_count():
     assert goals[:, 0].min() > 0.95
     noisy = autotelic.run("fishing-imitation", budget=1, settings={"body.noise": 0.1}).arrays()["evaluation"]["goals"]
     np.testing.assert_array_equal(noisy, GoalFile.read(autotelic.Registry().data["fishing-goals"]).goals(2))
+
+
+@pytest.mark.parametrize("name", ["copy.csv", "arm7-goals"])
+def test_goals_that_the_user_names_are_never_replaced(write, notices, name):
+    shipped = autotelic.Registry().data["arm7-goals"]
+    write("copy.csv", shipped.read_text())
+    run = autotelic.run("arm-random", budget=5, settings={"body.max_angle": 1.0472, "evaluation.test_goals": name})
+    np.testing.assert_array_equal(run.arrays()["evaluation"]["goals"], GoalFile.read(shipped).goals(2))
+    assert "made for another body: max_angle" in notices.text
+    assert len(Path(run.scenario()["evaluation"]["test_goals"]).parts) == 4
+
+
+def test_remake_makes_goals_for_each_tested_space(cli):
+    assert cli("remake", "arm-spaces", "--to", "data", "--trials", 500).status == 0
+    hand, ball = (GoalFile.read(Path(f"data/arm-and-ball-{name}-goals.csv")).goals(2) for name in ("hand", "ball"))
+    assert [0.3, 0.7] in ball.tolist()
+    assert [0.3, 0.7] not in hand.tolist()
 
 
 def test_remake_serves_a_changed_body(cli):

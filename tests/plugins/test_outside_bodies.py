@@ -1,3 +1,4 @@
+import gc
 import shutil
 import sys
 from pathlib import Path
@@ -115,9 +116,63 @@ class Counter(gymnasium.Env):
         return self.count.copy(), 0, False, False, {}
 
 
-def test_a_truncated_episode_gives_its_last_observation():
+def test_steps_holds_against_a_time_limit_unless_that_is_asked_for():
     gymnasium.register("Counter-v0", Counter, max_episode_steps=4)
-    assert Gym(env="Counter-v0", outcome=[0]).perform(np.zeros((2, 4)), np.arange(2)).outcomes.tolist() == [[4], [4]]
+    for limited, count in ((False, 50), (True, 4)):
+        trials = Gym(env="Counter-v0", outcome=[0], time_limit=limited).perform(np.zeros((1, 4)), np.arange(1))
+        assert (trials.outcomes.tolist(), trials.ended_early.tolist()) == ([[count]], [limited])
+
+
+class Strict(Counter):
+    action_space, closed = gymnasium.spaces.Box(-0.3, 0.7, (1,), float), 0
+
+    def reset(self, *, seed=None, options=None):
+        np.random.RandomState(seed)
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        return super().step(action)[0], 0, action[0] > 0.6, False, {}
+
+    def close(self):
+        Strict.closed += 1
+
+
+def test_an_environment_gets_what_it_accepts_and_its_endings_are_told(cli, write):
+    made = []
+    gymnasium.register("Strict-v0", lambda: made.append(1) or Strict())
+    body = Gym(env="Strict-v0", outcome=[0], random_start=True)
+    assert body.perform(np.array([[1.0] * 4, [-1] * 4]), np.array([2**61, 5])).outcomes.tolist() == [[1], [50]]
+    del body
+    text = "[body]\nuse = 'gymnasium'\nenv = 'Strict-v0'\noutcome = [0]\nrandom_start = true"
+    path = write("a.toml", f"extends = 'arm-random'\nrun.evaluate_every = 0\n{text}")
+    printed = cli("run", path, "--budget", 600, "--out", "run").out
+    early = int((autotelic.Run("run").trials().outcomes < 50).sum())
+    assert early > 0
+    assert f"{early} movements were ended early" in printed
+    gc.collect()
+    assert Strict.closed == len(made)
+
+
+def test_a_diverged_mujoco_environment_is_a_miss():
+    body = Gym(env="Reacher-v5", outcome=[0], steps=5)
+    body._env.unwrapped.model.actuator_gear[:, 0] = 1e14
+    trials = body.perform(np.array([[1.0] * 8, [0] * 8]), np.arange(2))
+    assert trials.diverged.tolist() == trials.missed.tolist() == [True, False]
+    assert not Path("MUJOCO_LOG.TXT").exists()
+
+
+@pytest.mark.parametrize(("memory", "cause"), [("16K", "out of memory"), ("50K", "arena memory")])
+def test_too_little_memory_is_told_in_mujocos_words(write, memory, cause):
+    box = '<body pos="{} {} .2"><freejoint/><geom type="box" size=".05 .05 .05"/></body>'
+    boxes = "".join(box.format(0.15 + 0.11 * (n % 4), 0.2 + 0.11 * (n // 4)) for n in range(12))
+    arm = '<body name="a" pos="0 0 .05"><joint name="j"/><geom type="capsule" fromto="0 0 0 .5 0 0" size=".03"/></body>'
+    world = f'<worldbody><geom type="plane" size="3 3 .1"/>{arm}{boxes}</worldbody>'
+    servo = '<actuator><position joint="j" kp="50" kv="3" ctrlrange="-1.5 1.5"/></actuator>'
+    body = Mjcf(model=write("m.xml", f'<mujoco><size memory="{memory}"/>{world}{servo}</mujoco>'), outcome="a")
+    body.use_threads(2)
+    with pytest.raises(InputError, match=cause):
+        body.perform(body.actions.sample(4, np.random.default_rng(0)), np.arange(4))
 
 
 def test_an_id_cannot_import_a_module(write, monkeypatch, tmp_path):

@@ -17,7 +17,6 @@ from autotelic_plugins.studies import compare
 
 @pytest.fixture(autouse=True)
 def coarse(monkeypatch):
-    monkeypatch.setattr(page, "_DPI", 40)
 
 
 def figures(folder):
@@ -122,3 +121,21 @@ def test_the_filmed_cast_ends_where_the_trial_lands():
     np.testing.assert_allclose(
         tracked(film.model, film.poses[-1])[:2], body.perform(action[None], np.array([5])).outcomes[0], atol=0.03
     )
+
+
+def test_a_report_ignores_matplotlibrc_and_replaces_the_last_only_once_it_is_whole(monkeypatch):
+    import matplotlib
+
+    from autotelic_plugins.reports import page
+
+    monkeypatch.setitem(matplotlib.rcParams, "text.usetex", True)
+    monkeypatch.setitem(matplotlib.rcParams, "text.latex.preamble", r"\nonsense")
+    folder = autotelic.run("arm-random", budget=20).folder
+    index = page.write_report(folder)
+    before = {file.name: file.read_bytes() for file in index.parent.iterdir()}
+    monkeypatch.setattr(page.wiring, "wiring", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        page.write_report(folder)
+    assert {file.name: file.read_bytes() for file in index.parent.iterdir()} == before
+    monkeypatch.setattr(page, "_plates", lambda *_: [])
+    assert [file.name for file in page.write_report(folder).parent.iterdir()] == ["index.html"]

@@ -1,3 +1,4 @@
+import attrs
 import numpy as np
 import pytest
 from attrs import define
@@ -178,3 +179,25 @@ def test_each_good_teacher_is_asked_about_its_own_side_and_the_useless_one_is_dr
 def test_a_requested_demonstration_lies_near_the_goal():
     requests = autotelic.run("fishing-imitation", budget=300, settings=OFF | {"strategy.request": "goal"}).requests()
     assert np.median([np.linalg.norm(asked.goal - asked.demonstration.outcome) for asked in requests]) < 0.15
+
+
+@pytest.mark.parametrize("chooser", ["sgim-d", "sgim-im", "sgim-acts", "model-babbling"])
+def test_a_chooser_hands_its_parents_goal_on(chooser):
+    @attrs.define
+    class Parent(autotelic.Strategy):
+        inner: autotelic.Strategy
+
+        def episode(self, world):
+            world.run(self.inner, np.array([[0.25, 0.5]]))
+
+    settings = {"strategy.use": "parent", "inner.use": chooser, "explore.use": "goal-babbling"}
+    settings |= {"copy.use": "sagg-riac"} if chooser == "sgim-d" else {"inner.options": {"explore": 1}}
+    run = autotelic.run("arm-goal-babbling", budget=60, settings=settings, plugins=[Parent])
+    assert np.unique(run.history().goals, axis=0).tolist() == [[0.25, 0.5]]
+
+
+def test_model_babbling_takes_a_chooser_as_an_option():
+    settings = {"both.use": "sgim-d", "both.explore": "hand", "both.copy": "hand", "run.evaluate_every": 0}
+    run = autotelic.run("arm-spaces", budget=200, settings=settings | {"strategy.options": {"both": 1, "ball": 1}})
+    tables = [episode.table for episode in run.episodes()]
+    assert tables[tables.index("both") + 1] == "hand"

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import time
@@ -15,8 +16,8 @@ from autotelic import InputError, Registry, Strategy
 from autotelic.tooling import wire
 from autotelic_plugins.studies import compare
 from autotelic_plugins.studies.design import design, read_seeds
-from autotelic_plugins.studies.statistics import Result, differences
-from autotelic_plugins.studies.stored import lay_out
+from autotelic_plugins.studies.homes import Home
+from autotelic_plugins.studies.statistics import Result, difference_table, differences, result_table
 from autotelic_plugins.survey.tiles import coverage
 
 FRAGILE = """
@@ -163,6 +164,111 @@ def test_statistics_worked_on_paper():
     assert differences([low, Result("", "error", [9, 9.1], 0, 0, 0)]) == []
 
 
+def result(*values, **more):
+    return Result("", "error", list(values), **more)
+
+
+def test_seeds_without_a_finite_score_count():
+    middling, half_lost = result(*np.linspace(1.2, 1.4, 12)), [*np.linspace(0.9, 1, 6)]
+    for lost in (np.inf, np.nan):
+        [pair] = differences([middling, result(*half_lost, *[lost] * 6)])
+        assert pair.p == 1
+    [pair] = differences([middling, result(*half_lost[:2], *[np.inf] * 10)])
+    assert pair.lower
+    assert pair.p < 0.01
+    [pair] = differences([result(*half_lost, *half_lost[1:], np.nan), middling])  # It holds wherever that seed lies.
+    assert pair.lower
+    assert pair.p < 0.01
+
+
+@pytest.mark.filterwarnings("error")
+def test_rounding_gives_no_verdict_and_no_warning():
+    conditions = [result(*[value] * 6) for value in (0.1 + 0.2, 0.3, np.inf, 1e300)]
+    assert differences(conditions)[0].p == 1
+    assert difference_table(conditions)[1][0][-1] == "not shown"
+    assert result_table(conditions)[1][2][3] == "inf"
+
+
+SCORES = """
+import autotelic
+class Scores(autotelic.Evaluation):
+    def evaluate(self, rng):
+        seed = rng.bit_generator.seed_seq.entropy
+        return {"error": [1 / (seed != 0), float("nan"), float("inf"), 1.0][seed]}
+"""
+
+
+def test_lost_seeds_are_shown_by_compare_and_the_report(cli, write):
+    words = ["--set", "evaluation.use=scores", "--plugin", write("p.py", SCORES), "--jobs", 1, "--out", "s"]
+    printed = cli("compare", "arm-random", "--seeds", "0-3", "--budget", 5, *words).out
+    assert cli("report", "s").status == 0
+    for text in (printed, Path("s/report/index.html").read_text(encoding="utf-8")):
+        for told in ("2 of 4", "1 of 4 seeds failed", "1 of 4 seeds gave no error", "1 of 4 seeds gave an infinite"):
+            assert told in text
+
+
+def test_no_verdict_across_different_goals(cli, write):
+    for name, text in {"a": "1,0\n0,0.5", "b": "1,0\n0,0.6", "c": "0,0.5\n1,0"}.items():
+        write(f"{name}.csv", f"x,y\n{text}")
+    words = ["compare", "arm-random", "--seeds", "0-4", "--budget", 5, "--jobs", 1]
+    words += ["--vary", 'evaluation.test_goals=["a.csv", "b.csv", "c.csv"]']
+    printed = cli(*words).out
+    [verdict] = [line for line in printed.splitlines() if "not shown" in line or "first " in line[6:]]
+    assert "b.csv" not in verdict
+    assert "tested on different goals" in printed
+    mistyped = cli(*words, "--json", "--metric", "eror")
+    assert (mistyped.status, mistyped.out) == (2, "")
+    assert 'Did you mean "error"?' in mistyped.err
+
+
+def test_a_study_whose_budget_grows_extends_its_runs(same):
+    def study(budget):
+        [[run]] = compare("arm-sagg-riac", seeds=[3], budget=budget, out="s").runs().values()
+        return run
+
+    short = study(70)
+    with sqlite3.connect(short.folder / "run.sqlite") as database:
+        database.execute("REPLACE INTO facts VALUES ('mark', '1')")
+    database.close()
+    longer = study(150)
+    assert longer.facts()["mark"] == 1
+    same(longer, autotelic.run("arm-sagg-riac", seed=3, budget=150))
+    assert (study(70).folder, len(short.trials())) == (short.folder, 70)
+
+
+READER = """
+import autotelic, pathlib
+class Reader(autotelic.Strategy):
+    spent = 0
+    def episode(self, world):
+        self.spent += 10
+        shrink = float(pathlib.Path({file!r}).read_text()) if self.spent > 150 else 1
+        world.act(world.actions.sample(10, world.rng) * shrink)
+"""
+
+
+def test_a_data_file_that_is_read_late_makes_a_study_stale(write, same):
+    data = write("shrink.txt", "1").resolve()
+    options = {"plugins": [write("p.py", READER.format(file=str(data)))], "settings": {"strategy.use": "reader"}}
+
+    def study():
+        [[run]] = compare("arm-random", seeds=[0], budget=200, out="s", **options).runs().values()
+        return run, (run.folder / "run.sqlite").stat().st_mtime_ns
+
+    assert study() == study()
+    data.write_text("0.1")
+    same(study()[0], autotelic.run("arm-random", budget=200, **options))
+    assert len(list(Path("s/outdated").rglob("run.sqlite"))) == 1
+
+
+def test_runs_of_code_that_is_edited_meanwhile_are_set_aside(write):
+    text = FRAGILE.format(mark="", harm="pass")
+    options = {"plugins": [write("p.py", text)], "settings": {"strategy.use": "fragile"}, "budget": 5, "jobs": 1}
+    study = compare("arm-random", seeds="0-1", observer=lambda done, _: write("p.py", text + "#" * done), **options)
+    assert study.runs() == {"arm-random": []}
+    assert "edited while the study ran" in study.failures["arm-random", 0]
+
+
 def test_coverage_counts_tiles():
     assert coverage(np.array([[0.1, 0.1], [0.2, 0.2], [1.5, 0.5]]), np.array([[0.9, 0.9], [7, 7]]), 1.0) == 0.5
 
@@ -207,16 +313,20 @@ def test_a_cluster_gives_the_same_runs_though_a_worker_is_killed(write, same, tm
                 started[1].kill()
                 Path("g.csv").unlink()  # The inputs must have travelled.
 
-        study = compare("arm-random", seeds="0-5", scheduler=address, observer=midway, **options)
+        study = compare("arm-random", seeds="0-3", scheduler=address, observer=midway, **options)
         wait_for("scheduler", "Remove worker")
+        crashing = write("q.py", FRAGILE.format(mark=os.devnull, harm="os._exit(9)"))
+        both = {"vary": {"strategy.use": ["fragile", "random"]}, "plugins": [crashing]}
+        crashed = compare("arm-random", seeds=[0], budget=20, scheduler=address, out="crashed", **both)
     finally:
         for process in started:
             process.kill()
             process.wait()
     write("g.csv", "x,y\n0,1\n")
     assert not study.failures
-    assert len(study.runs()["arm-random"]) == 6
-    for seed in (0, 5):
+    assert [len(runs) for runs in crashed.runs().values()] == [0, 1]
+    assert len(study.runs()["arm-random"]) == 4
+    for seed in (0, 3):
         same(study.runs()["arm-random"][seed], autotelic.run("arm-random", seed=seed, **options))
 
 
@@ -232,7 +342,7 @@ def test_a_conditions_own_settings_win_over_the_files_but_not_the_commands(write
 
 def test_a_changed_helper_or_order_of_options_is_another_condition(write, monkeypatch, tmp_path):
     def home(scenario, **options):
-        return lay_out(tmp_path, autotelic.check(scenario, **options)).parent
+        return Home.of(tmp_path, autotelic.check(scenario, **options)).folder
 
     monkeypatch.syspath_prepend(tmp_path)
     plugin = {

@@ -21,11 +21,6 @@ STORED = {
 }
 
 
-@pytest.fixture(autouse=True)
-def coarse_figures(monkeypatch):
-    monkeypatch.setattr("autotelic_plugins.reports.page._DPI", 30)
-
-
 def copied(name):
     return shutil.copytree(HERE / "stored" / f"format-1-{name}", name)
 

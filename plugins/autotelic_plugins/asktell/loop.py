@@ -1,20 +1,19 @@
 """Turns a run inside out, for robots that a program of the user's own must move."""
 
-import hashlib
 import threading
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Any, Self
 
 import numpy as np
-import tomli_w
-from attrs import evolve, frozen
+from attrs import evolve
 from numpy.typing import ArrayLike
 
 from autotelic import Array, Indices, InputError, Plugin, Registry, Rng, Run, Stepped, Trials
 from autotelic.tooling import (
     JOURNAL,
+    LARGEST,
     STORE,
     Plan,
     Wiring,
@@ -22,43 +21,15 @@ from autotelic.tooling import (
     create_folder,
     load_scenario,
     make_plan,
+    readable,
     refuse_unattended,
-    resolved,
     schedule_settings,
     user_path,
     wire,
 )
+from autotelic_plugins.asktell.exchange import Exchange, Question
 from autotelic_plugins.asktell.journal import Journal
-
-
-@frozen(eq=False)
-class Question:
-    """A movement to make."""
-
-    action: Array
-    test: bool
-    """Whether it belongs to an evaluation. Its outcome is then scored, and not learned from."""
-    repeated: bool
-    """Whether it was asked for before a crash or a close, and never answered. The robot may have made it already."""
-    key: str
-
-
-class _Closed(BaseException):
-    pass
-
-
-def _refuse_if_changed(run: Run, wiring: Wiring) -> None:
-    """Only the budget and the description may differ from those that the run began with."""
-    (asked, inputs), stored = resolved(wiring), run.scenario()
-    stored["run"]["budget"] = asked["run"]["budget"]
-    for name in {**asked, **stored}:
-        if name != "description" and tomli_w.dumps(asked.get(name, {})) != tomli_w.dumps(stored.get(name, {})):
-            raise InputError(
-                f"{run.folder} holds a run whose [{name}] differs from this scenario's. Choose another folder."
-            )
-    for place, file in inputs.items():
-        if not (run.folder / place).is_file() or (run.folder / place).read_bytes() != file.read_bytes():
-            raise InputError(f"{file} has changed since the run in {run.folder} began. Choose another folder.")
+from autotelic_plugins.asktell.same_run import refuse_if_changed
 
 
 class AskTell:
@@ -79,20 +50,20 @@ class AskTell:
         registry, folder = Registry(plugins), user_path(out)
         chosen = schedule_settings(seed=seed, budget=budget, evaluate_every=None if tests else 0)
         loaded = load_scenario(scenario, registry).with_settings({**(settings or {}), **chosen})
-        wiring = self._wire(make_plan(loaded, registry))
+        plan, exchange = make_plan(loaded, registry), Exchange()
         if not ((folder / JOURNAL).exists() and (folder / STORE).exists()):
-            create_folder(wiring, registry, folder, real=True)
+            create_folder(_wire(plan, exchange), registry, folder, real=True)
         self.run = Run(folder)
-        _refuse_if_changed(self.run, wiring)
-        wiring = self._wire(self.run.plan(registry, budget=wiring.plan.schedule.budget))
+        refuse_if_changed(self.run, plan)
+        wiring = _wire(self.run.plan(registry, budget=plan.schedule.budget), exchange)
         self._width, self._journal = len(wiring.components["body"].rest), Journal(folder / JOURNAL)
-        self._questions: SimpleQueue[Question | BaseException | None] = SimpleQueue()
-        self._answers: SimpleQueue[Array | None] = SimpleQueue()
-        self._testing = self._open = False
-        self._worker = threading.Thread(target=self._work, args=(wiring,), daemon=True)
+        self._exchange, exchange.journal = exchange, self._journal
+        self._worker = threading.Thread(target=_work, args=(self.run, wiring, exchange), daemon=True)
         self._worker.start()
+        self._stop = weakref.finalize(self, _stop, exchange, self._worker)  # A dropped loop must not hold the folder.
+        self._stop.atexit = False
         self._next: Question | BaseException | None = None
-        self._waiting = True
+        self._open, self._waiting = False, True
         self._upcoming()
 
     def __enter__(self) -> Self:
@@ -118,72 +89,77 @@ class AskTell:
         if not self._open or not isinstance(self._next, Question):
             raise InputError("No question is open. Call ask, and then tell once.")
         try:
-            numbers = np.full(self._width, np.nan) if outcome is None else np.array(outcome, dtype=float, ndmin=1)
-        except (TypeError, ValueError):
-            numbers = np.empty(0)
-        if numbers.shape != (self._width,):
+            told: Any = np.ma.array([np.nan] * self._width if outcome is None else outcome, dtype=float, ndmin=1)
+        except (TypeError, ValueError, OverflowError):
+            told = np.ma.empty(0)
+        if told.shape != (self._width,):
             raise InputError(f"An outcome is {self._width} numbers or None, not {outcome!r:.80}. Tell it again.")
+        if (np.abs(np.nan_to_num(told.filled(0), posinf=0, neginf=0)) > LARGEST).any():
+            raise InputError(
+                f"An outcome's numbers are at most {LARGEST:g}, not {outcome!r:.80}. "
+                "Tell it again, or tell None if the reading failed."
+            )
+        numbers = readable(told)
         self._journal.write(tell=self._next.key, outcome=numbers.tolist())
         self._open, self._waiting = False, True
-        self._answers.put(numbers)
+        self._exchange.answers.put(numbers)
         self._upcoming()
 
     def close(self) -> None:
         """Stop here. A new AskTell on the same folder goes on."""
-        self._answers.put(None)
-        self._worker.join()
+        self._stop()
         self._next, self._open, self._waiting = InputError("This AskTell is closed."), False, False
 
     def _upcoming(self) -> Question | None:
         if self._waiting:
-            self._next, self._waiting = self._questions.get(), False
+            self._next, self._waiting = self._exchange.questions.get(), False
         if isinstance(self._next, BaseException):
             raise self._next
         return self._next
 
-    def _work(self, wiring: Wiring) -> None:
-        try:
-            carry_out(self.run, wiring, careful=True)
-            self._questions.put(None)
-        except BaseException as error:
-            self._questions.put(error)
 
-    def _outcome(self, action: Array, seed: int) -> Array:
-        """Runs in the worker. A trial's seed is its own, so with the action it names the question in every replay."""
-        key = f"{seed}-{hashlib.sha256(action.tobytes()).hexdigest()[:12]}"
-        if key in self._journal.told:
-            return np.array(self._journal.told[key])
-        self._questions.put(Question(action.copy(), self._testing, key in self._journal.asked, key))
-        if (answer := self._answers.get()) is None:
-            raise _Closed
-        return answer
+def _stop(exchange: Exchange, worker: threading.Thread) -> None:
+    exchange.answers.put(None)
+    if worker is not threading.current_thread():  # The garbage collector may run in any thread.
+        worker.join()
 
-    def _wire(self, plan: Plan) -> Wiring:
-        """The scenario's own body still gives the bounds and fits trajectories. Only its trials are the caller's."""
 
-        tester: Any = plan.parts["evaluation"].component
+def _work(run: Run, wiring: Wiring, exchange: Exchange) -> None:
+    try:
+        carry_out(run, wiring, careful=True)
+        exchange.questions.put(None)
+    except BaseException as error:
+        exchange.questions.put(error)
 
-        def perform(_: object, actions: Array, seeds: Indices) -> Trials:
-            return Trials(actions, np.array([self._outcome(*row) for row in zip(actions, seeds.tolist(), strict=True)]))
 
-        def evaluate(evaluation: Any, rng: Rng) -> Any:
-            self._testing = True
-            metrics = tester.evaluate(evaluation, rng)
-            self._testing = False
-            return metrics
+def _wire(plan: Plan, exchange: Exchange) -> Wiring:
+    """The scenario's own body still gives the bounds and fits trajectories. Only its trials are the caller's."""
+    model: Any = plan.parts["body"].component
+    tester: Any = plan.parts["evaluation"].component
 
-        wiring = wire(
-            plan.overriding("body", perform=perform, absence=lambda _: None).overriding("evaluation", evaluate=evaluate)
-        )
-        refuse_unattended(wiring)
-        if plan.schedule.evaluate_every:
-            if wiring.having(Stepped):
-                raise InputError(
-                    "A test would put the robot back in saved states, which only a simulator can. Pass tests=False."
-                )
-            if getattr(wiring.components["evaluation"], "surveys", False):
-                raise InputError(
-                    "Making test goals would cost the robot thousands of trials. "
-                    "Set evaluation.test_goals, or pass tests=False."
-                )
-        return evolve(wiring, plan=plan)
+    def perform(body: Any, actions: Array, seeds: Indices) -> Any:
+        if not exchange.journal:  # The components are still being built, and a teacher may check its file.
+            return model.perform(body, actions, seeds)
+        return Trials(actions, np.array([exchange.outcome(*row) for row in zip(actions, seeds.tolist(), strict=True)]))
+
+    def evaluate(evaluation: Any, rng: Rng) -> Any:
+        exchange.testing = True
+        metrics = tester.evaluate(evaluation, rng)
+        exchange.testing = False
+        return metrics
+
+    wiring = wire(
+        plan.overriding("body", perform=perform, absence=lambda _: None).overriding("evaluation", evaluate=evaluate)
+    )
+    refuse_unattended(wiring)
+    if plan.schedule.evaluate_every:
+        if wiring.having(Stepped):
+            raise InputError(
+                "A test would put the robot back in saved states, which only a simulator can. Pass tests=False."
+            )
+        if getattr(wiring.components["evaluation"], "surveys", False):
+            raise InputError(
+                "Making test goals would cost the robot thousands of trials. "
+                "Set evaluation.test_goals, or pass tests=False."
+            )
+    return evolve(wiring, plan=plan)

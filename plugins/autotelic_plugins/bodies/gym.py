@@ -1,5 +1,7 @@
 """Any Gymnasium environment as a body."""
 
+import weakref
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,9 @@ try:
     import gymnasium
 except ImportError:
     raise ImportError('it needs Gymnasium. In the project\'s folder, run: pip install ".[gym]"') from None
+
+_BLOWN_UP = slice(3, 6)
+"""MuJoCo's warnings of bad positions, speeds and accelerations."""
 
 
 @define
@@ -27,6 +32,8 @@ class Gym(Body):
     )
     knots: int = parameter(4, "Values per control, evenly spaced in time.", at_least=1, at_most=100)
     random_start: bool = parameter(False, "Seed each episode anew. By default, all begin alike.")
+    time_limit: bool = parameter(False, "Let the environment's registered time limit end an episode before `steps`.")
+    _seeds: int = field(init=False, default=2**63)
     _env: Any = field(init=False)
     _primitive: Primitive = field(init=False)
     _rest: Array = field(init=False)
@@ -41,7 +48,8 @@ class Gym(Body):
             )
             raise InputError(f'env: Gymnasium has no environment "{self.env}". {advice}')
         try:
-            self._env = gymnasium.make(gymnasium.registry[self.env])
+            self._env = gymnasium.make(gymnasium.registry[self.env], None if self.time_limit else -1)
+            weakref.finalize(self, self._env.close)
             first = self._flat(self._env.reset(seed=0)[0])
         except (gymnasium.error.Error, ImportError, TypeError, NotImplementedError) as error:
             raise InputError(f'env: "{self.env}" cannot be made: {error}') from None
@@ -55,6 +63,26 @@ class Gym(Body):
         if not self.outcome or max(self.outcome) >= len(first):
             raise InputError(f"outcome must list entries from 0 to {len(first) - 1}, the observation's last.")
         self._primitive, self._rest = Primitive(ranges, 1, 1, self.knots), first[self.outcome]
+        if self._physics is not None:
+            from autotelic_plugins.bodies.simulator import keep_quiet  # Imports MuJoCo, which others do without.
+
+            keep_quiet()
+        if self.random_start:
+            try:
+                self._env.reset(seed=2**62)
+            except (ValueError, OverflowError, TypeError):  # RandomState and many C libraries take 32 bits.
+                self._seeds = 2**31
+
+    @classmethod
+    def upgraded_values(cls, values: dict[str, Any], version: str) -> dict[str, Any]:
+        return values | {"time_limit": True} if version == "0.1.0" else values
+
+    def wrapped_objects(self) -> Iterator[object]:
+        env = self._env
+        while isinstance(env, gymnasium.Wrapper):
+            yield env
+            env = env.env
+        yield env
 
     @property
     def actions(self) -> Box:
@@ -66,21 +94,35 @@ class Gym(Body):
         return self._rest.copy()
 
     def perform(self, actions: Array, seeds: Indices) -> Trials:
-        return Trials(
-            actions, np.array([self._episode(action, int(seed)) for action, seed in zip(actions, seeds, strict=True)])
-        )
+        episodes = [self._episode(action, int(seed)) for action, seed in zip(actions, seeds, strict=True)]
+        outcomes, diverged, early = map(np.array, zip(*episodes, strict=True))
+        return Trials(actions, np.where(diverged[:, None], np.nan, outcomes), diverged, ended_early=early & ~diverged)
 
-    def _episode(self, action: Array, seed: int) -> Array:
+    def _episode(self, action: Array, seed: int) -> tuple[Array, bool, bool]:
+        """The outcome, whether the simulation diverged, and whether the environment ended the episode early."""
         space = self._env.action_space
         controls = self._primitive.positions(action[None], np.linspace(0, 1, self.steps)[None])[0]
+        controls = self._primitive.ranges.clip(controls)  # Rounding can take a blend just past its range.
         if np.issubdtype(space.dtype, np.integer):
             controls = controls.round()
-        observation, _ = self._env.reset(seed=seed if self.random_start else 0)
+        observation, _ = self._env.reset(seed=seed % self._seeds if self.random_start else 0)
+        faults, left = self._faults(), self.steps
         for control in controls.astype(space.dtype).reshape(self.steps, *space.shape):
             observation, _, terminated, truncated, _ = self._env.step(control)
+            left -= 1
             if terminated or truncated:
                 break
-        return self._flat(observation)[self.outcome]
+        return self._flat(observation)[self.outcome], self._faults() > faults, left > 0
+
+    @property
+    def _physics(self) -> Any:
+        """The `MjData` of an environment that is built on MuJoCo."""
+        data = getattr(self._env.unwrapped, "data", None)
+        return data if type(data).__name__ == "MjData" else None
+
+    def _faults(self) -> int:
+        """MuJoCo answers a divergence with a warning and a reset, and the environment goes on as if all were well."""
+        return 0 if (data := self._physics) is None else int(data.warning.number[_BLOWN_UP].sum())
 
     def _flat(self, observation: Any) -> Array:
         return np.array(gymnasium.spaces.flatten(self._env.observation_space, observation), dtype=float)

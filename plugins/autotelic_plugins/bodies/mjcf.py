@@ -13,7 +13,7 @@ from autotelic import REQUIRED, Array, Box, InputError, Trials, hint, parameter
 from autotelic_plugins.bodies.film import Film
 from autotelic_plugins.bodies.moving import Controls, MovingBody
 from autotelic_plugins.bodies.primitive import Primitive
-from autotelic_plugins.bodies.simulator import Simulator, keep_quiet
+from autotelic_plugins.bodies.simulator import Simulator, cannot_simulate, keep_quiet
 
 MAX_STEPS = 200_000
 _ROOM = 4_000_000
@@ -66,7 +66,10 @@ class Mjcf(MovingBody):
             self._columns += range(sensor.adr[0], sensor.adr[0] + sensor.dim[0])
             edges.append(len(self._columns))
         self._spaces = {name: slice(*span) for name, span in zip(sensors, pairwise(edges), strict=True)}
-        self._rest = _first_readings(model)[self._columns]
+        try:
+            self._rest = _first_readings(model)[self._columns]
+        except mujoco.FatalError as error:
+            raise cannot_simulate(error) from None
 
     @property
     def rest(self) -> Array:

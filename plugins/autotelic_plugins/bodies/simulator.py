@@ -1,13 +1,17 @@
 """Runs batches of movements through `mujoco.rollout`."""
 
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
 import mujoco
 import numpy as np
 from mujoco.rollout import Rollout
 
-from autotelic import Array, Mask
+from autotelic import Array, InputError, Mask
 
 STATE = mujoco.mjtState.mjSTATE_FULLPHYSICS
 _HIDING = int(mujoco.mjtEnableBit.mjENBL_SLEEP) | int(mujoco.mjtEnableBit.mjENBL_IPC)
+_FULL = mujoco.mjtWarning.mjWARN_CONTACTFULL, mujoco.mjtWarning.mjWARN_CNSTRFULL
 
 
 def keep_quiet() -> None:
@@ -23,16 +27,16 @@ class Simulator:
     def __init__(self, model: mujoco.MjModel) -> None:
         keep_quiet()
         self.model = model
-        self._data = [mujoco.MjData(model)]
-        self._alone = self._together = Rollout(nthread=0)
+        self.use_threads(1)
         # Which trees are asleep, and the contacts of IPC flexes, are part of no state that a rollout restores.
         self._hides_state = bool(model.opt.enableflags & _HIDING or model.flex_ipc.any())
         self.start = np.empty(mujoco.mj_stateSize(model, STATE))
-        mujoco.mj_getState(model, self._data[0], self.start, STATE)
+        mujoco.mj_getState(model, self._lanes[0][1], self.start, STATE)
 
     def use_threads(self, count: int) -> None:
-        self._data = [mujoco.MjData(self.model) for _ in range(count)]
-        self._together = Rollout(nthread=count) if count > 1 else self._alone
+        """The threads are Python's, since an error in one of MuJoCo's own ends the whole process."""
+        self._lanes = [(Rollout(nthread=0), mujoco.MjData(self.model)) for _ in range(count)]
+        self._threads = ThreadPoolExecutor(count)
 
     def advance(self, states: Array, controls: Array) -> tuple[Array, Array, Mask]:
         """Apply `controls` (n, steps, actuators) from `states`.
@@ -41,33 +45,56 @@ class Simulator:
         """
         count, steps, _ = controls.shape
         path, sensors = np.empty((count, steps, len(self.start))), np.empty((count, steps, self.model.nsensordata))
-        if self._hides_state:
-            for row in range(count):
-                mujoco.mj_resetData(self.model, self._data[0])
-                self._roll(*(array[row : row + 1] for array in (states, controls, path, sensors)))
-        else:
-            self._roll(states, controls, path, sensors)
-        # A diverged simulation resets and freezes with finite values, so only its clock gives it away.
+        arrays = np.ascontiguousarray(states), np.ascontiguousarray(controls), path, sensors
+        lanes = min(len(self._lanes), count)
+        own, *others = pairwise(count * lane // lanes for lane in range(lanes + 1))
+        running = [self._threads.submit(self._roll, lane, *rows, arrays) for lane, rows in enumerate(others, 1)]
+        try:
+            self._roll(0, *own, arrays)
+        finally:
+            for future in running:
+                future.result()
+        # A simulation that MuJoCo warns about freezes with finite values, so only its clock gives it away.
         timestep = self.model.opt.timestep
-        diverged = ~(np.abs(path[:, -1, 0] - states[:, 0] - steps * timestep) < timestep / 2)
-        return path, sensors, diverged
+        stopped = ~(np.abs(path[:, -1, 0] - states[:, 0] - steps * timestep) < timestep / 2)
+        for row in np.flatnonzero(stopped).tolist():
+            self._roll(0, row, row + 1, arrays)  # Only the latest rollout's warnings are kept.
+            self._refuse_if_full(self._lanes[0][1])
+        return path, sensors, stopped
 
     def poses(self, states: Array) -> Array:
         """The joint positions (`qpos`) within states."""
         return states[..., 1 : 1 + self.model.nq]
 
-    def _roll(self, states: Array, controls: Array, path: Array, sensors: Array) -> None:
-        """One rollout, which fills `path` and `sensors`."""
-        count, steps, _ = controls.shape
-        pool, data = (self._together, self._data) if count > 1 else (self._alone, self._data[:1])
-        pool.rollout(
-            [self.model] * count,
-            data,
-            np.ascontiguousarray(states),
-            np.ascontiguousarray(controls),
-            skip_checks=True,
-            nstep=steps,
-            state=path,
-            sensordata=sensors,
-            chunk_size=1,
-        )
+    def _roll(self, lane: int, start: int, stop: int, arrays: tuple[Array, ...]) -> None:
+        """From some rows of the states and controls in `arrays`, fill those of the path and the sensors."""
+        rollout, data = self._lanes[lane]
+        for first, last in pairwise(range(start, stop + 1)) if self._hides_state else [(start, stop)]:
+            states, controls, path, sensors = (array[first:last] for array in arrays)
+            if self._hides_state:
+                mujoco.mj_resetData(self.model, data)
+            try:
+                rollout.rollout(
+                    [self.model] * len(states),
+                    [data],
+                    states,
+                    controls,
+                    skip_checks=True,
+                    nstep=controls.shape[1],
+                    state=path,
+                    sensordata=sensors,
+                )
+            except mujoco.FatalError as error:
+                raise cannot_simulate(error) from None
+
+    def _refuse_if_full(self, data: mujoco.MjData) -> None:
+        """Too little memory is a fault of the model file, and no outcome of the action."""
+        for kind in map(int, _FULL):
+            if data.warning[kind].number:
+                raise cannot_simulate(mujoco.mju_warningText(kind, data.warning[kind].lastinfo))
+
+
+def cannot_simulate(cause: object) -> InputError:
+    text = " ".join(str(cause).split())
+    advice = ' Raise <size memory="..."/> in the model, or take it out.' if "memory" in text else ""
+    return InputError(f"MuJoCo cannot simulate the model: {text}{advice}")

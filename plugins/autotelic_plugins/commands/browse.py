@@ -33,27 +33,23 @@ def list_all(plugins: Plugins = None, as_json: Json = False) -> None:
 
 
 def describe(
-    name: Annotated[str, Argument(help='A plugin, a built-in scenario, or "run" for the [run] table.')],
+    name: Annotated[str, Argument(help='A plugin, a built-in scenario or study, or "run" for the [run] table.')],
     plugins: Plugins = None,
 ) -> None:
-    """Show a plugin's parameters, or a built-in scenario's text."""
+    """Show a plugin's parameters, or the text of a built-in scenario or study."""
     registry = Registry(plugins or ())
-    if name != "run" and name not in registry.components and name not in registry.scenarios:
-        raise InputError(
-            f'There is no plugin or scenario "{name}". {hint(name, [*registry.components, *registry.scenarios])}'
-        )
+    known = ["run", *registry.components, *registry.scenarios, *registry.studies]
+    if name not in known:
+        raise InputError(f'There is no plugin, scenario or study "{name}". {hint(name, known)}')
     if name in registry.components or name == "run":
         component = Schedule if name == "run" else registry.component(name)
         origin = "" if name == "run" else f" ({kind_of(component)}, from {registry.components.package(name)})"
         say(f"{name}{origin}\n{summary(component)}\n")
         say_table(["parameter", "default", "takes", ""], parameter_rows(component))
-    if name in registry.scenarios:
-        say(
-            f"\n# The scenario {name}, from {registry.scenarios.package(name)}".lstrip(
-                "" if name in registry.components else "\n"
-            )
-        )
-        say(registry.scenarios[name].read_text(encoding="utf-8-sig").rstrip())
+    for sort, files in {"scenario": registry.scenarios, "study": registry.studies}.items():
+        if name in files:
+            say("\n" * (name in registry.components) + f"# The {sort} {name}, from {files.package(name)}")
+            say(files[name].read_text(encoding="utf-8-sig").rstrip())
 
 
 def check(scenario: ScenarioName, settings: Settings = None, plugins: Plugins = None) -> None:

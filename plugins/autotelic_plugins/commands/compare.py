@@ -65,19 +65,20 @@ def compare(
     for (name, seed), text in sorted(study.failures.items()):
         say(f"{name}, seed {seed}, failed: {text.splitlines()[-1] if text in told else text}", stderr=True)
         told.add(text)
+    if metric or not as_json:
+        from autotelic_plugins.studies import statistics
+
+        conditions = statistics.results(study.runs(), metric, len(study.manifest()["seeds"]))
     if as_json:
         say_json(study.summary())
     else:
-        from autotelic_plugins.studies import statistics
-
         say(f"Stored in {study.folder}. For the figures: {command_line('report', study.folder)}\n")
-        conditions = statistics.results(study.runs(), metric)
         say_table(*statistics.result_table(conditions))
         header, rows = statistics.difference_table(conditions)
         if rows:
             say()
             say_table(header, rows)
-            say(statistics.METHOD)
+            say(statistics.method(conditions))
         for caveat in statistics.caveats(conditions):
             say(caveat)
     if study.failures:

@@ -6,10 +6,9 @@ from typing import Annotated
 import numpy as np
 from typer import Argument, Option
 
-from autotelic import Array, InputError, Skill
+from autotelic import Array, InputError, Run, Skill
 from autotelic.tooling import Typed
 from autotelic_plugins.files.goals import GoalFile
-from autotelic_plugins.goal_spaces.discovered import Discovering
 
 ScenarioName = Annotated[str, Argument(metavar="SCENARIO", help="A built-in name, or a TOML file.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A stored run's folder.")]
@@ -34,14 +33,15 @@ def read_settings(settings: list[str] | None, option: str = "--set") -> dict[str
     return {address.strip(): Typed(value.strip()) for address, _, value in pairs}
 
 
-def chosen_goals(skill: Skill, text: str | None, index: int | None, file: Path | None = None) -> Array:
+def chosen_goals(folder: Path, skill: Skill, text: str | None, index: int | None, file: Path | None = None) -> Array:
     """The goals that --goal, --goal-index or --goals names, one per row."""
     if [text, index, file].count(None) != 2:
         raise InputError("Name the goal in one way, such as --goal X,Y or --goal-index N.")
     if file:
         return GoalFile.read(file).goals(skill.dimensions)
     if index is not None:
-        found = next((component.discovered() for component in skill.wiring.having(Discovering).values()), np.empty(0))
+        stored = (arrays["discovered"] for arrays in Run(folder).arrays().values() if "discovered" in arrays)
+        found = next((goals for goals in stored if goals.shape[1:] == (skill.dimensions,)), np.empty(0))
         if index >= len(found):
             raise InputError(f"--goal-index {index}: this run has {len(found)} discovered goals, counted from 0.")
         return found[[index]]

@@ -6,13 +6,14 @@ from typing import Annotated
 
 from typer import Option
 
-from autotelic import InputError, Puppet, Registry, Stepped, Threaded
-from autotelic.tooling import load_scenario, make_plan, one_blas_thread, wire
+from autotelic import Body, InputError, Puppet, Registry, Stepped, Threaded
+from autotelic.tooling import Plan, kind_of, load_scenario, make_plan, one_blas_thread, wire
 from autotelic_plugins.commands.options import Plugins, ScenarioName, Settings, Threads, read_settings
 from autotelic_plugins.commands.terminal import say
 from autotelic_plugins.files.demonstrations import write_demonstrations
 from autotelic_plugins.files.goals import write_goals
 from autotelic_plugins.files.made_for import made_for
+from autotelic_plugins.points import slug
 from autotelic_plugins.survey.goals import tile_goals
 from autotelic_plugins.survey.teachers import learners_teachers, smooth_teacher
 
@@ -37,19 +38,22 @@ def remake(
         raise InputError("This body is stepped in closed loop, so it has no fixed area to tile.")
     if isinstance(body, Threaded):
         body.use_threads(threads or os.cpu_count() or 1)
-    paths = [to / f"{plan.parts['body'].use}-{name}.csv" for name in ("goals", "teacher-1", "teacher-2", "teacher-3")]
-    if taken := [path for path in paths if path.exists()]:
+    use, spaces = plan.parts["body"].use, _tested_spaces(plan, body)
+    goal_files = {to / f"{use}-{f'{slug(name)}-' * (len(spaces) > 1)}goals.csv": name for name in spaces}
+    paths = [to / f"{use}-teacher-{number}.csv" for number in (1, 2, 3)]
+    if taken := [path for path in (*goal_files, *paths) if path.exists()]:
         raise InputError(f"{taken[0]} already exists. Choose another folder.")
     to.mkdir(parents=True, exist_ok=True)
     with one_blas_thread():
-        goals, side = tile_goals(body, slice(None), trials, seed)
-        write_goals(paths[0], goals, side, made_for(body))
-        say(f"{paths[0]}: {len(goals)} goals, one per tile of side {side:g}")
+        for path, name in goal_files.items():
+            survey = tile_goals(body, spaces[name], trials, seed)
+            write_goals(path, survey.goals(spaces[name]), survey.side, made_for(body))
+            say(f"{path}: {len(survey.chosen)} goals, one per tile of side {survey.side:g}")
         puppet: object = body
         if goals_only or not isinstance(puppet, Puppet):
             return
         for path, shown in zip(
-            paths[1:],
+            paths,
             (*learners_teachers(body, puppet.trajectory, trials, seed), smooth_teacher(puppet, trials, seed)),
             strict=True,
         ):
@@ -60,3 +64,11 @@ def remake(
                 if shown
                 else f"{path} is left out: no movement repeats."
             )
+
+
+def _tested_spaces(plan: Plan, body: Body) -> dict[str, slice]:
+    """The outcome spaces of the memories that the evaluation tests, by name."""
+    tables = [name for name, part in plan.only("evaluation").parts.items() if kind_of(part.component) == "memory"]
+    columns = [wire(plan.only(table, "body")).components[table].columns for table in tables] or [slice(None)]
+    names = [next((name for name, own in body.spaces.items() if own == found), "outcome") for found in columns]
+    return dict(zip(names, columns, strict=True))

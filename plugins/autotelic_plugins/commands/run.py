@@ -82,6 +82,8 @@ def resume(
             f"{summary['actions']:,} actions in {summary['seconds']:.1f} s; "
             f"{summary['missed']:,} had no outcome{diverged}."
         )
+        if early := summary["ended_early"]:
+            say(f"{early:,} movements were ended early by the environment. Their outcomes are from that moment.")
         say(f"Stored in {folder}")
 
 

@@ -25,13 +25,13 @@ def show(
     if to and to.suffix.lower() != ".gif":
         raise InputError(f"{to}: the name must end in .gif.")
     skill = Skill(folder, plugins or ())
-    goals = chosen_goals(skill, goal, goal_index)
+    goals = chosen_goals(folder, skill, goal, goal_index)
     film = film_of(skill, skill.reach(goals))
     if viewer:
         play(film)
         return
     if to is None:
-        name = f"index-{goal_index}" if goal is None else "_".join(f"{value:g}" for value in goals[0, :4])
+        name = f"index-{goal_index}" if goal is None else "_".join(f"{value:.15g}" for value in goals[0, :4])
         to = folder / f"show-{name}.gif"
         to.unlink(missing_ok=True)
     to.parent.mkdir(parents=True, exist_ok=True)

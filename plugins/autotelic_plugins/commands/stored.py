@@ -10,10 +10,11 @@ from autotelic import Array, InputError, Registry, Run, Skill
 from autotelic.tooling import wire
 from autotelic_plugins.commands.options import Goal, GoalIndex, Json, Plugins, RunFolder, chosen_goals
 from autotelic_plugins.commands.terminal import only_json, say, say_json, say_table
+from autotelic_plugins.evaluations.filming import extent
 from autotelic_plugins.files import export as exporting
 from autotelic_plugins.files.demonstrations import write_demonstrations
 from autotelic_plugins.files.made_for import made_for
-from autotelic_plugins.points import score_text
+from autotelic_plugins.points import point_text, score_text
 
 
 def reach(
@@ -27,7 +28,7 @@ def reach(
     """Try a run's learned skill on goals of your own."""
     with only_json(as_json):
         skill = Skill(folder, plugins or ())
-        attempts = skill.reach(chosen_goals(skill, goal, goal_index, goals))
+        attempts = skill.reach(chosen_goals(folder, skill, goal, goal_index, goals))
     rows = list(zip(attempts.goals, attempts.actions, attempts.outcomes, attempts.errors.tolist(), strict=True))
     if as_json:
         say_json(
@@ -42,9 +43,10 @@ def reach(
             ]
         )
     else:
+        size = extent(skill, attempts)
         say_table(
             ["goal", "outcome", "error"],
-            [(_point(aim), _point(outcome), score_text(error)) for aim, _, outcome, error in rows],
+            [(_point(aim, size), _point(outcome, size), score_text(error)) for aim, _, outcome, error in rows],
         )
         say(f"Mean error {score_text(attempts.errors.mean())}. --json also gives the actions.")
 
@@ -72,5 +74,5 @@ def export(
     say(f"Wrote {to}")
 
 
-def _point(point: Array) -> str:
-    return "none" if np.isnan(point[0]) else ", ".join(f"{value:.3f}" for value in point)
+def _point(point: Array, size: float) -> str:
+    return "none" if np.isnan(point[0]) else point_text(point, size, 4)

@@ -35,8 +35,8 @@ class Revisit(Evaluation):
         return len(self.body.rest)
 
     def observe(self, trials: Trials) -> None:
-        if trials.states is not None:
-            self._states.extend(trials.states)
+        """One row for each trial. Those that were only watched have no state."""
+        self._states.extend(np.full((len(trials), 6), np.nan) if trials.states is None else trials.states)
 
     def evaluate(self, rng: Rng) -> Mapping[str, float]:
         """Before the first training there is no skill, and nothing is revisited."""

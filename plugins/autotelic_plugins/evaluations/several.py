@@ -24,6 +24,10 @@ class Several(Evaluation):
         return self.tests[0].dimensions
 
     @property
+    def rest(self) -> Array:
+        return self.tests[0].rest
+
+    @property
     def surveys(self) -> bool:
         return any(test.surveys for test in self.tests)
 

@@ -1,6 +1,8 @@
 """Files of demonstrations, as CSV or NPZ: one row per sample. docs/demonstrations.md gives the layout."""
 
 import csv
+import logging
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Sequence
@@ -9,12 +11,18 @@ from pathlib import Path
 import numpy as np
 from attrs import frozen
 
-from autotelic import Array, Demonstration, Indices, InputError, Mimic, Trajectory
+from autotelic import Array, Demonstration, Indices, InputError, Mimic, Puppet, Trajectory, draw_seeds, stream
+from autotelic.tooling import printable
+from autotelic_plugins.files.cells import BLANK
 from autotelic_plugins.files.made_for import differences
 from autotelic_plugins.files.spreadsheet import MAX_BYTES, read_sheet
+from autotelic_plugins.points import extent_of, point_text
 
 MAX_SAMPLES = 500_000
 _KEYS = ("demonstration", "time", "joints", "outcome")
+_HEADING = re.compile(r"demonstration|demo|time|t|(joint|outcome)_\d+")
+_REHEARSED = 8
+"""Demonstrations that the body is led through, to see whether their outcomes are in its units."""
 
 
 @frozen(eq=False)
@@ -36,8 +44,12 @@ def read_demonstrations(path: Path, body: Mimic) -> list[Demonstration]:
     groups: dict[object, list[int]] = {}
     for index, name in enumerate(samples.names):
         groups.setdefault(name, []).append(index)
-    durations = sorted(float(body.trajectory(corner).times[-1]) for corner in (body.actions.low, body.actions.high))
-    return [_demonstration(samples, np.array(rows), durations) for rows in groups.values()]
+    durations = _durations(body)
+    shown = [_demonstration(samples, np.array(rows), durations) for rows in groups.values()]
+    puppet: object = body
+    if isinstance(puppet, Puppet):
+        _check_outcomes(path, shown, puppet)
+    return shown
 
 
 def write_demonstrations(path: Path, demonstrations: Sequence[Demonstration], notes: Sequence[str] = ()) -> None:
@@ -51,8 +63,8 @@ def write_demonstrations(path: Path, demonstrations: Sequence[Demonstration], no
         for number, shown in enumerate(demonstrations):
             table = np.column_stack([shown.trajectory.times, shown.trajectory.positions])
             for index, sample in enumerate(table, 1):
-                outcome = [f"{value:.6g}" if index == len(table) else "" for value in shown.outcome]
-                writer.writerow([number, *(f"{value:.6g}" for value in sample), *outcome])
+                outcome = shown.outcome.tolist() if index == len(table) else [""] * width
+                writer.writerow([number, *sample.tolist(), *outcome])
 
 
 def _refuse_if_stale(path: Path, notes: str, body: Mimic) -> None:
@@ -64,7 +76,7 @@ def _refuse_if_stale(path: Path, notes: str, body: Mimic) -> None:
 
 
 def _read_csv(path: Path, body: Mimic) -> _Samples:
-    sheet = read_sheet(path, r"demonstration|demo|time|t|(joint|outcome)_\d+", MAX_SAMPLES)
+    sheet = read_sheet(path, lambda names: sum(bool(_HEADING.fullmatch(name)) for name in names), MAX_SAMPLES)
     _refuse_if_stale(path, sheet.notes, body)
     name, time = sheet.named("demonstration") or sheet.named("demo"), sheet.named("time") or sheet.named("t")
     joints, outcomes = sheet.numbered("joint"), sheet.numbered("outcome") or sheet.named("x", "y", "z")
@@ -76,9 +88,11 @@ def _read_csv(path: Path, body: Mimic) -> _Samples:
             sheet.rows[0][0], f"no header above it names the {' and '.join(missing)} columns. Expected: {expected}."
         )
     numbers = sheet.numbers([*time, *joints, *outcomes], optional=outcomes)
+    sheet.tell_what_is_left_out([*name, *time, *joints, *outcomes])
     names: list[str] = []
     for row, cells in sheet.rows:
         given = cells[name[0]] if name[0] < len(cells) else ""
+        given = "" if BLANK.fullmatch(given) else given
         if not given and not names:
             raise sheet.fault(row, "names no demonstration.")
         names.append(given.lower() or names[-1])  # Merged cells are saved as one value above blanks.
@@ -95,6 +109,8 @@ def _read_npz(path: Path) -> _Samples:
             raise ValueError(f"it unpacks to more than {MAX_BYTES:,} bytes, which is the limit")
         with np.load(path, allow_pickle=False) as arrays:
             names, times, joints, outcomes = (arrays[key] for key in _KEYS)
+            if others := sorted({*arrays} - {*_KEYS}):
+                logging.getLogger("autotelic").warning(printable(f"{path.name}: not used: {', '.join(others[:8])}."))
         times, joints, outcomes = (np.asarray(array, dtype=float) for array in (times, joints, outcomes))
     except (OSError, ValueError, KeyError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} cannot be read: {error}. Expected the arrays {expected}.") from None
@@ -119,17 +135,43 @@ def _check_positions(samples: _Samples, body: Mimic) -> None:
         )
 
 
-def _demonstration(samples: _Samples, rows: Indices, durations: Sequence[float]) -> Demonstration:
+def _check_outcomes(path: Path, shown: Sequence[Demonstration], body: Puppet) -> None:
+    """Outcomes in other units lie far from where the body ends up when it is led through the same movements."""
+    rng, some = stream(0, "rehearsal"), shown[:: -(-len(shown) // _REHEARSED)]
+    told = np.array([one.outcome for one in some])
+    found = body.follow([one.trajectory for one in some], draw_seeds(len(some), rng))
+    gaps = np.linalg.norm(told - found, axis=1)
+    if np.isnan(gaps).all() or np.nanmedian(gaps) <= extent_of(found, body.rest):
+        return
+    movements = [body.trajectory(action) for action in body.actions.sample(_REHEARSED, rng)]
+    extent = extent_of(found, body.rest, body.follow(movements, draw_seeds(_REHEARSED, rng)))
+    if np.nanmedian(gaps) > 3 * extent > 0:
+        worst = np.nanargmax(gaps)
+        raise InputError(
+            f"{path} gives the outcome ({point_text(told[worst], extent)}) for a movement that takes the body to "
+            f"({point_text(found[worst], extent)}), and most others are as far off. Give outcomes in the body's units."
+        )
+
+
+def _durations(body: Mimic) -> tuple[float, float] | None:
+    """Of the body's shortest and longest movement. None if it heeds only a movement's last pose."""
+    ends = [body.trajectory(corner) for corner in (body.actions.low, body.actions.high)]
+    shortest, longest = sorted(float(end.times[-1]) for end in ends)
+    fits = [body.fit(Trajectory([0, longest], [end.positions[-1], ends[1].positions[-1]])) for end in ends]
+    return None if shortest == longest and np.array_equal(fits[0], fits[1]) else (shortest, longest)
+
+
+def _demonstration(samples: _Samples, rows: Indices, durations: tuple[float, float] | None) -> Demonstration:
     name, times = f'demonstration "{samples.names[rows[0]]}"', samples.times[rows]
     if len(rows) < 2:
         raise samples.fault(rows[0], f"{name} has one sample. A movement needs at least two.")
     if len(backwards := np.flatnonzero(np.diff(times) <= 0)):
         raise samples.fault(rows[backwards[0] + 1], f"time must rise within {name}.")
-    (shortest, longest), seconds = durations, times[-1] - times[0]
-    if shortest < longest and not shortest / 4 <= seconds <= longest * 4:
+    trajectory = Trajectory(times - times[0], samples.joints[rows])
+    if durations and not durations[0] / 4 <= (seconds := trajectory.times[-1]) <= durations[1] * 4:
+        own = " to ".join(f"{duration:g}" for duration in sorted({*durations}))
         raise samples.fault(
-            rows[-1],
-            f"{name} lasts {seconds:g} s, but the body moves for {shortest:g} to {longest:g} s. Times are in seconds.",
+            rows[-1], f"{name} lasts {seconds:g} s, but the body moves for {own} s. Times are in seconds."
         )
     given = rows[~np.isnan(samples.outcomes[rows]).all(axis=1)]
     if not len(given):
@@ -139,4 +181,4 @@ def _demonstration(samples: _Samples, rows: Indices, durations: Sequence[float])
         raise samples.fault(
             other[0], f"{name} needs one whole outcome, but this one is partial or differs from an earlier row's."
         )
-    return Demonstration(Trajectory(times - times[0], samples.joints[rows]), outcome)
+    return Demonstration(trajectory, outcome)

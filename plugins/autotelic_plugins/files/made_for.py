@@ -11,31 +11,33 @@ from autotelic.tooling import parameters_of
 
 def made_for(body: object) -> str:
     """A line with no comma or quote in it, so that it survives a spreadsheet."""
-    return "# made for: " + " ".join(f"{key}={value}" for key, value in _traits(body).items())
+    return "# made for: " + " ".join(f"{key}={value}" for key, value in traits(body).items() if key != "noise")
 
 
 def differences(notes: str, body: object) -> list[str]:
     """How `body` differs from the one that `notes` name. Noise does not count, and a file that names none fits all."""
     if not (match := re.search(r"made for: (.*)", notes)):
         return []
-    recorded, traits = dict(re.findall(r"(\w+)=([^\s,;]*)", match[1])), _traits(body)
-    if recorded.get("body") != traits["body"]:
-        return [f"the body is {traits['body']}, not {recorded.get('body')}"]
+    recorded, today = dict(re.findall(r"(\w+)=([^\s,;]*)", match[1])), traits(body)
+    today.pop("noise", None)
+    if recorded.get("body") != today["body"]:
+        return [f"the body is {today['body']}, not {recorded.get('body')}"]
     defaults = {key: _text(spec.default) for key, spec in parameters_of(type(body)).items()}
     before = defaults | recorded
-    return [f"{key} is {value}, not {before.get(key)}" for key, value in traits.items() if value != before.get(key)]
+    return [f"{key} is {value}, not {before.get(key)}" for key, value in today.items() if value != before.get(key)]
 
 
-def _traits(body: object) -> dict[str, str]:
-    traits = {"body": type(body).__name__}
+def traits(body: object) -> dict[str, str]:
+    """The body's class and parameters, with each file as a hash of its contents."""
+    found = {"body": type(body).__name__}
     for key, spec in parameters_of(type(body)).items():
-        if key != "noise" and not spec.needs:
+        if not spec.needs:
             value = getattr(body, key, None)
             if isinstance(value, Path):
                 files = [value, *(body.companions() if isinstance(body, Compound) else ())]
                 value = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
-            traits[key] = _text(value)
-    return traits
+            found[key] = _text(value)
+    return found
 
 
 def _text(value: object) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 from attrs import define
 
 from autotelic import Anatomy, Array, Box, GoalSpace, Rng, parameter
+from autotelic_plugins.outliers import bulk, far_out
 
 
 @runtime_checkable
@@ -34,12 +35,16 @@ class Discovered(GoalSpace):
 
     @property
     def box(self) -> Box:
+        """Around the discovered goals, but for a few that lie far from all others, as wrong readings do."""
         centres = self._centres()
+        if (usual := bulk(centres)).span.any():
+            centres = centres[~far_out(centres, usual, 2)]
         margin = self.spread * np.ptp(centres, axis=0)
         return Box(centres.min(axis=0) - margin, centres.max(axis=0) + margin)
 
     def sample(self, count: int, rng: Rng) -> Array:
-        return self.box.perturb(rng.choice(self._centres(), count), self.spread, rng)
+        box, centres = self.box, rng.choice(self._centres(), count)
+        return np.where(box.contains(centres)[:, None], box.perturb(centres, self.spread, rng), centres)
 
     def _centres(self) -> Array:
         found = self.memory.discovered()

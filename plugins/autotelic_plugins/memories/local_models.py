@@ -4,12 +4,16 @@ import numpy as np
 from attrs import frozen
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from autotelic import Array
+from autotelic import Array, Indices
 from autotelic_plugins.memories.metric import Metric
 
 _IGNORED = 1e6
 """The noise variance that makes a model ignore a miss."""
 _STEPS = 3
+_MOST_WRONG = 4
+"""The most trials of one model that can be found to be wrong readings."""
+_EXPLAINED = 0.05
+"""Trials are wrong readings if a model's misfit falls to this share without them."""
 
 
 @frozen(eq=False)
@@ -53,6 +57,36 @@ class LocalModels:
             matrix[:] = dtrtri(dpotrf(matrix.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
         return cls(kernel, places, roots, roots.mT @ (roots @ np.nan_to_num(outcomes)), landed.astype(float))
 
+    @classmethod
+    def fit_robustly(cls, actions: Array, outcomes: Array, kernel: Kernel, usual: float) -> "LocalModels":
+        """Like `fit`, but without the wrong readings of each model whose misfit per trial is above `usual`.
+
+        The misfit is yᵀK⁻¹y. Leaving a trial out lowers it by that trial's squared and standardised leave-one-out
+        error. The centre is always kept: if it alone caught a ball, it is still the best action to offer.
+        """
+        models = cls.fit(actions, outcomes, kernel)
+        misfits = models._misfits(outcomes)
+        rows = np.flatnonzero(misfits > usual * actions.shape[1])
+        trimmed, fewer = outcomes[rows], models._rows(rows)
+        for _ in range(_MOST_WRONG):
+            squares, expected = fewer.left_out()
+            shares = squares / expected * fewer.landed
+            worst = shares.argmax(axis=1)
+            # Of several wrong readings, the worst has at least its part of the misfit.
+            lone = (worst > 0) & (shares.max(axis=1) * (_MOST_WRONG + 1) > fewer._misfits(trimmed))
+            if not lone.any():
+                break
+            rows, trimmed = rows[lone], trimmed[lone]
+            trimmed[np.arange(len(rows)), worst[lone]] = np.nan
+            fewer = cls.fit(actions[rows], trimmed, kernel)
+            left = fewer._misfits(trimmed)
+            better = left < _EXPLAINED * misfits[rows]
+            models.roots[rows[better]], models.weights[rows[better]] = fewer.roots[better], fewer.weights[better]
+            misfits[rows[better]] = left[better]
+            going = left > usual * actions.shape[1]
+            rows, trimmed, fewer = rows[going], trimmed[going], fewer._rows(np.flatnonzero(going))
+        return models
+
     def left_out(self) -> tuple[Array, Array]:
         """For each trial, the squared error of predicting it from the others, and the variance expected of that."""
         precisions = np.einsum("nij,nij->nj", self.roots, self.roots)
@@ -91,6 +125,12 @@ class LocalModels:
                 points + (slopes.mT @ np.linalg.solve(gram + damping[..., None] * eye, wanted))[..., 0], low, high
             )
         return points
+
+    def _misfits(self, outcomes: Array) -> Array:
+        return np.asarray(np.nansum(self.weights * outcomes, axis=(1, 2)))
+
+    def _rows(self, rows: Indices) -> "LocalModels":
+        return LocalModels(self.kernel, self.places[rows], self.roots[rows], self.weights[rows], self.landed[rows])
 
     def _around(self, points: Array) -> tuple[Array, Array]:
         offsets = self.places - self.kernel.place(points)[:, None]

@@ -1,10 +1,14 @@
 """The inverse model of SAGG-RIAC."""
 
 import numpy as np
-from attrs import define
+from attrs import define, field
 
 from autotelic import Array, parameter
 from autotelic_plugins.memories.neighbourhoods import MOST, Neighbourly
+from autotelic_plugins.outliers import bulk
+
+_WIDTH, _WEIGHT = 0.03, 0.7
+"""In units of the outcomes' extent. On the fishing rod they come to about 0.04 m, and the paper's 0.5 per metre."""
 
 
 def unreliability(distances: Array, outcomes: Array, weight: float) -> Array:
@@ -25,19 +29,40 @@ class Locality(Neighbourly):
 
     candidates: int = parameter(12, "How many of the nearest outcomes each offer a locality.", at_least=1, at_most=MOST)
     members: int = parameter(5, "Trials in a locality: the nearest among actions.", at_least=1, at_most=MOST)
-    variance_weight: float = parameter(0.5, "Weight of a locality's variance against its distance.", at_least=0)
-    width: float = parameter(0.04, "Width of the Gaussian weights, in the units of the outcome.", at_least=1e-9)
+    variance_weight: float | None = parameter(
+        None,
+        "Weight of a locality's variance against its distance, per unit of the outcome. "
+        f"By default, {_WEIGHT} over the extent of the outcomes.",
+        at_least=0,
+    )
+    width: float | None = parameter(
+        None,
+        f"Width of the Gaussian weights, in the units of the outcome. By default, {_WIDTH} of the outcomes' extent.",
+        above=0,
+    )
+    _measured: tuple[int, float] = field(init=False, default=(0, 1.0))
 
     def localities(self, goals: Array) -> tuple[Array, Array, Array]:
         """The best guess for each goal, and the actions and outcomes of the locality that it comes from."""
         distances, _, members = self._neighbourhoods(goals, self.candidates, self.members)
         outcomes = self._outcomes.array[members]
         # A miss makes a locality as unreliable as a cast that falls at the resting point.
-        scores = unreliability(distances, np.where(np.isnan(outcomes), self._rest, outcomes), self.variance_weight)
+        weight = _WEIGHT / self._extent() if self.variance_weight is None else self.variance_weight
+        scores = unreliability(distances, np.where(np.isnan(outcomes), self._rest, outcomes), weight)
         best = np.arange(len(goals)), scores.argmin(axis=1)
         actions, outcomes = self._actions.array[members[best]], outcomes[best]
-        guesses = gaussian_mean(actions, np.linalg.norm(outcomes - goals[:, None], axis=2), self.width)
+        width = self.width or _WIDTH * self._extent()
+        guesses = gaussian_mean(actions, np.linalg.norm(outcomes - goals[:, None], axis=2), width)
         return self._box.clip(guesses), actions, outcomes
+
+    def _extent(self) -> float:
+        """The longest side of the bulk of the outcomes, measured each time that their number has doubled."""
+        count = 1 << (len(self._landed).bit_length() - 1)
+        if count != self._measured[0]:
+            outcomes = self._outcomes.array[self._landed.array[:count]]
+            sides = bulk(outcomes).span.max(), np.abs(outcomes - self._rest).max(), 1.0
+            self._measured = count, float(next(side for side in sides if side > 0))
+        return self._measured[1]
 
     def _answer(self, goals: Array) -> Array:
         return self.localities(goals)[0]

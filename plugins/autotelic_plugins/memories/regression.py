@@ -16,8 +16,15 @@ _CHOICES = [*product((0.4, 0.8), (1e-8, 1e-5, _NOISY)), (0.35, 0.01), (0.35, 0.0
 _FIRST, _LAST, _SAMPLE = 32, 4096, 128
 _NARROW = 5
 """A power of the kernel. Noise changes over shorter distances than outcomes do."""
+_SUSPECT = 10
+"""A model is searched for wrong readings if its trials fit this many times worse than is typical."""
 _PRIOR = 0.3
 """How many trials' worth of belief there is that an action is typical, and does not miss."""
+
+
+def _usual_mean(values: Array) -> float:
+    """The mean, without the few values that are a hundred times what nine in ten stay under: wrong readings."""
+    return float(values[values <= 100 * np.quantile(values, 0.9, method="lower")].mean())
 
 
 @define
@@ -60,7 +67,8 @@ class Regression(Neighbourly):
             self._review(count)
         _, near, members = self._neighbourhoods(goals, *self._sizes)
         actions, centres, each = self._actions.array, near.ravel(), near.shape[1]
-        models = LocalModels.fit(*self._offsets(centres, np.concatenate(members)), self._kernel)
+        offsets = self._offsets(centres, np.concatenate(members))
+        models = LocalModels.fit_robustly(*offsets, self._kernel, _SUSPECT * self._typical)
 
         starts, aims = self._search.scaled(actions[centres]), goals.repeat(each, axis=0)
         wanted = aims - self._outcomes.array[centres]
@@ -105,12 +113,12 @@ class Regression(Neighbourly):
             return self._offsets(centres, ActionSearch(self._box, metric).around(known, centres, self._sizes[1]))
 
         for _ in range(self.rounds):
-            models = LocalModels.fit(*surroundings(kernel.metric), kernel)
+            models = LocalModels.fit_robustly(*surroundings(kernel.metric), kernel, 0)
             kernel = evolve(kernel, metric=Metric.from_slopes(models.jacobians(0 * known[centres])[1]))
         offsets, scored = surroundings(kernel.metric), []
         for choice in (Kernel(kernel.metric, *pair) for pair in _CHOICES):
-            squares, expected = (array[:, 0] for array in LocalModels.fit(*offsets, choice).left_out())
+            squares, expected = (array[:, 0] for array in LocalModels.fit_robustly(*offsets, choice, 0).left_out())
             # The logarithm keeps a few trials that nothing could predict from deciding.
-            scored.append((np.log(squares + 1e-300).mean(), choice, float(np.mean(squares / expected))))
+            scored.append((np.log(squares + 1e-300).mean(), choice, _usual_mean(squares / expected)))
         _, self._kernel, self._typical = min(scored, key=lambda entry: entry[0])
         self._reviewed, self._search = count, ActionSearch(self._box, kernel.metric)

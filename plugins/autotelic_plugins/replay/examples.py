@@ -21,7 +21,9 @@ class Examples:
     @classmethod
     def gather(cls, replays: Array, babbled: Array, hindsight: float) -> "Examples":
         moments = np.vstack([*replays, babbled[~np.isnan(babbled[:, 0])] if hindsight else babbled[:0]])
-        return cls(moments.astype(np.float32), len(replays), replays.shape[1] - 1, hindsight)
+        # Single precision is twice as fast, but too coarse for senses that vary little around a large value.
+        coarse = (np.abs(moments).max(axis=0) > 1000 * np.ptp(moments, axis=0))[np.ptp(moments, axis=0) > 0].any()
+        return cls(moments if coarse else moments.astype(np.float32), len(replays), replays.shape[1] - 1, hindsight)
 
     @property
     def babbled(self) -> Floats:

@@ -79,7 +79,7 @@ class Network:
 def standards(rows: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and deviation, with 1 for a column that never changes."""
     deviation = rows.std(axis=0)
-    return rows.mean(axis=0), np.where(deviation > 1e-6, deviation, 1)
+    return rows.mean(axis=0), np.where(np.ptp(rows, axis=0) > 0, deviation, 1)
 
 
 def squared_error(targets: Floats) -> Loss:

@@ -114,7 +114,8 @@ class Skill:
     def from_arrays(cls, arrays: Mapping[str, Array], style: Style) -> "Skill":
         def network(name: str) -> Network:
             size = sum(key.startswith(f"weights_{name}_") for key in arrays)
-            weights = [arrays[f"weights_{name}_{i}"].astype(np.float32) for i in range(size)]
+            stored = [arrays[f"weights_{name}_{i}"] for i in range(size)]
+            weights = [single if ((single := array.astype(np.float32)) == array).all() else array for array in stored]
             return Network(weights, style.relu and name != "low")
 
         losses = {name.removeprefix("loss_"): loss for name, loss in arrays.items() if name.startswith("loss_")}

@@ -11,6 +11,8 @@ from autotelic_plugins.studies.stored import curve
 
 def learning_curves(conditions: Sequence[Condition], metric: str) -> Iterator[Plate]:
     curves = [(condition, table) for condition in conditions if len(table := curve(condition.runs, metric))]
+    for _, table in curves:
+        table[np.isinf(table)] = np.nan  # It cannot be drawn, and the page's text says so.
     taught = [(condition, table) for condition, table in curves if table[:, 1].any()]
     for column, (against, chosen) in enumerate([("actions", curves), ("demonstrations", taught)]):
         if not chosen:

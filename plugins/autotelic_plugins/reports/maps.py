@@ -18,6 +18,7 @@ from autotelic_plugins.reports.subject import (
     legend,
     panels,
 )
+from autotelic_plugins.studies.statistics import common_goals
 
 _BINS = 30
 
@@ -62,7 +63,11 @@ def explored(conditions: Sequence[Condition]) -> Iterator[Plate]:
 
 
 def error_maps(conditions: Sequence[Condition]) -> Iterator[Plate]:
-    tested = [condition for condition in conditions if "errors" in condition.arrays.get("evaluation", {})][:MAX_PANELS]
+    tested = [
+        condition
+        for condition in conditions
+        if "errors" in condition.arrays.get("evaluation", {}) and common_goals(condition.runs) is not None
+    ][:MAX_PANELS]
     if not tested:
         return
     errors = [np.mean([run.arrays()["evaluation"]["errors"] for run in condition.runs], axis=0) for condition in tested]

@@ -2,13 +2,15 @@
 
 import base64
 import csv
+import re
+import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 
 from autotelic import InputError, Run
 from autotelic.tooling import user_path
@@ -27,6 +29,7 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: 1
 th, td { text-align: left; padding: .2rem .9rem .2rem 0; border-bottom: 1px solid #ddd; white-space: nowrap }
 """
 _DPI = 200
+_DRAFT = ".draft-"
 # Labels are users' text, so dollar signs must not start a formula. Journals ask for TrueType fonts in PDFs.
 _SETTINGS: Any = {
     "text.parse_math": False,
@@ -43,8 +46,9 @@ def write_report(folder: str | Path, out: Path | None = None, metric: str | None
     if Study.is_in(folder):
         manifest, groups = Study(folder).manifest(), Study(folder).runs()
         title, description = manifest["name"], str(manifest.get("description", ""))
+        seeds = len(manifest["seeds"])
     else:
-        run = Run(folder)
+        run, seeds = Run(folder), 1
         title, description, groups = (
             run.facts()["name"],
             run.scenario().get("description", ""),
@@ -53,23 +57,33 @@ def write_report(folder: str | Path, out: Path | None = None, metric: str | None
     conditions = [Condition(name, number, runs) for number, (name, runs) in enumerate(groups.items()) if runs]
     if not conditions:
         raise InputError(f"{folder} has no finished run yet. Run the same `autotelic compare` again.")
-    results = statistics.results(groups, metric)
-    out = _prepared(out or folder / "report", chosen=out is not None)
+    results = statistics.results(groups, metric, seeds)
+    chosen, out = out is not None, user_path(out) if out else folder / "report"
+    earlier = _earlier_files(out, chosen)
     parts = [f"<h1>{escape(title)}</h1><p>{escape(description)}</p>", _table(*statistics.result_table(results))]
     if (pairs := statistics.difference_table(results))[1]:
-        parts += [_table(*pairs), f"<p>{escape(statistics.METHOD)}</p>"]
-    parts += [f"<p>{escape(caveat)}</p>" for caveat in statistics.caveats(results) if len(results) > 1]
-    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        parts += [
-            _figure(plate, out) for plate in _plates(conditions, next((r.metric for r in results if r.metric), ""))
-        ]
+        parts += [_table(*pairs), f"<p>{escape(statistics.method(results))}</p>"]
+    parts += [f"<p>{escape(caveat)}</p>" for caveat in statistics.caveats(results)]
     versions = ", ".join(f"{name} {version}" for name, version in conditions[0].facts["versions"].items())
-    parts.append(f"<p><small>Run with {escape(versions)}.</small></p>")
     head = f'<meta charset="utf-8">{_MARK}<meta name="viewport" content="width=device-width">'
     head += f"<title>{escape(title)}</title><style>{_STYLE}</style>"
-    page = f'<!doctype html>\n<html lang="en"><head>{head}</head>\n<body>{"".join(parts)}</body></html>\n'
-    _fresh(out / "index.html").write_text(page, encoding="utf-8")
+    out.mkdir(parents=True, exist_ok=True)
+    # The report is put in place only once it is whole. A user's matplotlibrc has no say in it.
+    with (
+        tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out) as draft,
+        matplotlib.style.context(["default", _SETTINGS]),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        plates = _plates(conditions, next((result.metric for result in results if result.metric), ""))
+        parts += [_figure(plate, Path(draft)) for plate in plates]
+        parts.append(f"<p><small>Run with {escape(versions)}.</small></p>")
+        page = f'<!doctype html>\n<html lang="en"><head>{head}</head>\n<body>{"".join(parts)}</body></html>\n'
+        Path(draft, "index.html").write_text(page, encoding="utf-8")
+        for file in earlier:
+            file.unlink(missing_ok=True)
+        for file in sorted(Path(draft).iterdir(), key=lambda file: file.suffix != ".html"):
+            file.replace(out / file.name)
     return out / "index.html"
 
 
@@ -81,20 +95,14 @@ def _plates(conditions: Sequence[Condition], metric: str) -> Iterator[Plate]:
         yield from draw(conditions)
 
 
-def _prepared(out: Path, chosen: bool) -> Path:
-    """A report replaces only another report, and follows no link that came with someone else's run."""
+def _earlier_files(out: Path, chosen: bool) -> list[Path]:
+    """The figures of the report in `out`. A report replaces only another, and follows no link that came with a run."""
     page = out / "index.html"
-    ours = page.is_file() and _MARK in page.read_text(encoding="utf-8", errors="replace")
-    if (out.is_symlink() and not chosen) or out.is_file() or (any(out.glob("*")) and not ours):
+    text = page.read_text(encoding="utf-8", errors="replace") if page.is_file() else ""
+    used = any(not path.name.startswith(_DRAFT) for path in out.glob("*"))
+    if (out.is_symlink() and not chosen) or out.is_file() or (used and _MARK not in text):
         raise InputError(f"{out} holds something that is not a report. Choose another folder with --out.")
-    out.mkdir(parents=True, exist_ok=True)
-    _fresh(page).write_text(_MARK, encoding="utf-8")
-    return out
-
-
-def _fresh(path: Path) -> Path:
-    path.unlink(missing_ok=True)
-    return path
+    return [out / name for name in re.findall(r'<a href="([\w-]+\.(?:png|pdf|csv))">', text)]
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -104,7 +112,7 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def _figure(plate: Plate, out: Path) -> str:
-    png, pdf, numbers = (_fresh(out / f"{plate.name}.{suffix}") for suffix in ("png", "pdf", "csv"))
+    png, pdf, numbers = (out / f"{plate.name}.{suffix}" for suffix in ("png", "pdf", "csv"))
     plate.figure.savefig(png, dpi=_DPI)
     plate.figure.savefig(pdf, dpi=_DPI)
     with numbers.open("w", newline="", encoding="utf-8") as file:

@@ -90,5 +90,5 @@ def legend(owner: Axes | Figure, handles: Mapping[str, Any], **options: Any) -> 
 def extent(points: Any) -> Any:
     """The lowest and highest value of each column, (columns, 2), widened where they are equal."""
     low, high = points.min(axis=0), points.max(axis=0)
-    margin = np.where(high - low > 1e-9 * np.abs(high), 0, 0.5 + 1e-3 * np.abs(high))
+    margin = np.where(high - low > 1e-12 * np.abs(high), 0, 0.5 + 1e-3 * np.abs(high))
     return np.column_stack([low - margin, high + margin])

@@ -4,12 +4,12 @@ import numpy as np
 
 from autotelic import Array, GoalSpace, Memory, World
 
-_TINY = 1e-12
+_TINY = np.finfo(float).tiny
 
 
 def competence(distances: Array, from_rest: Array) -> Array:
     """−min(1, |outcome − goal| / |goal − rest|): 0 at the goal, and −1 when no better than doing nothing."""
-    return -np.minimum(1, distances / np.maximum(from_rest, _TINY))
+    return -np.minimum(distances, from_rest + _TINY) / (from_rest + _TINY)
 
 
 def competence_at(goals: Array, space: GoalSpace, memory: Memory, world: World) -> Array:

@@ -5,12 +5,15 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Box, GoalSpace, Memory, Rng, Strategy, World, parameter
+from autotelic import Array, Box, GoalSpace, Memory, Rng, Strategy, Trials, World, parameter
 from autotelic_plugins.goal_spaces.box import Bounded
+from autotelic_plugins.outliers import around, excess
 from autotelic_plugins.strategies.competence import take_stock
 
 _OFFERS = 6
 """Goals that are drawn for each one that is pursued."""
+_CHECKS = 3
+"""Repeats of an action whose outcome lay far out. A real event that happens every other time is then seldom lost."""
 
 
 @runtime_checkable
@@ -47,14 +50,14 @@ class EdgeBabbling(Strategy):
         self._spent += self.batch
         actions = box.sample(self.batch, rng)
         if self._reached is None:
-            self._note(world.act(actions).outcomes)
+            self._note(world.act(actions), world)
             return
         goals = self._choose(self._reached, rng) if world.goal is None else world.goal.repeat(self.batch, axis=0)
         if (aimed := rng.random(self.batch) >= self.opening / self._spent).any():
             answers, shortfalls = self._forecast(goals[aimed])
             short = shortfalls[:, None] > self.tolerance * self._reached.span.mean()
             actions[aimed] = box.perturb(answers, np.where(short, self.bold_spread, self.spread), rng)
-        self._note(world.act(actions, goals).outcomes)
+        self._note(world.act(actions, goals), world)
         if self.goals:
             take_stock(goals, self.goals, self.memory, world)
 
@@ -79,9 +82,33 @@ class EdgeBabbling(Strategy):
             return memory.forecast(goals)
         return self.memory.suggest(goals), self.memory.nearest(goals, 1).distances[:, 0]
 
-    def _note(self, outcomes: Array) -> None:
-        seen = outcomes[~np.isnan(outcomes[:, 0])][:, self.memory.columns]
-        if self._reached:
-            seen = np.vstack([seen, self._reached.low, self._reached.high])
-        if len(seen):
-            self._reached = Box(seen.min(axis=0), seen.max(axis=0))
+    def _note(self, trials: Trials, world: World) -> None:
+        """Widen what has been reached. An outcome beyond where any goal lies counts only as far as it repeats."""
+        actions, outcomes = trials.actions[~trials.missed], trials.outcomes[~trials.missed][:, self.memory.columns]
+        if not len(outcomes):
+            return
+        reached = self._reached or self._beginning(actions, outcomes, world)
+        for row in np.argsort(-excess(outcomes, reached)):
+            point: Array | None = outcomes[row]
+            if excess(outcomes[row], reached) > self.margin * reached.span.max():
+                point = self._confirmed(actions[row], outcomes[row], reached, world)
+            if point is not None:
+                reached = around(np.array([reached.low, reached.high, point]))
+        self._reached = reached
+
+    def _beginning(self, actions: Array, outcomes: Array, world: World) -> Box:
+        """At first only the median outcome is believed, and it takes three readings to outvote a wrong one."""
+        if len(outcomes) < 3:
+            self._spent += 2
+            outcomes = np.vstack([outcomes, world.act(actions[[0, 0]]).outcomes[:, self.memory.columns]])
+        return around(np.nanmedian(outcomes, axis=0, keepdims=True))
+
+    def _confirmed(self, action: Array, outcome: Array, reached: Box, world: World) -> Array | None:
+        """What both `outcome` and a repeat of its action show to be within reach, if a repeat goes half as far."""
+        for _ in range(_CHECKS):
+            self._spent += 1
+            again = world.act(action[None]).outcomes[0, self.memory.columns]
+            agreed: Array = np.median([outcome, again, reached.clip(outcome)], axis=0)
+            if excess(agreed, reached) > excess(outcome, reached) / 2:
+                return agreed
+        return None

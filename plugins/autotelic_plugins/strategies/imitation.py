@@ -70,6 +70,7 @@ class Observation(Strategy):
     period: int = parameter(30, "The budget that passes with each demonstration.", at_least=1)
 
     def episode(self, world: World) -> None:
-        if shown := world.watch(self.teacher):
+        goal = world.goal[0] if world.goal is not None and world.goal.shape[1] == len(world.rest) else None
+        if shown := world.watch(self.teacher, goal):
             world.remember([self.body.fit(shown.trajectory)], [shown.outcome])
         world.wait(self.period - 1 if shown else self.period)

@@ -1,12 +1,13 @@
 """Choose among outcome spaces by progress."""
 
 from collections import deque
+from typing import cast
 
 import numpy as np
 from attrs import define, field
 
-from autotelic import REQUIRED, Array, GoalSpace, InputError, Memory, Options, Strategy, World, parameter
-from autotelic_plugins.strategies.sgim_im import check_floor, option_odds, progress_of
+from autotelic import REQUIRED, Array, GoalSpace, Indices, InputError, Memory, Options, Strategy, World, parameter
+from autotelic_plugins.strategies.sgim_im import check_floor, option_odds, progress_of, within
 
 
 def control(goals: Array, outcomes: Array) -> float:
@@ -28,6 +29,7 @@ class ModelBabbling(Strategy):
     """
 
     options: Options = parameter(REQUIRED, "Strategies that each have their own goals and memory, with their costs.")
+    memory: Memory | None = parameter(None, "Under a parent that gives goals: the memory whose space they lie in.")
     window: int = parameter(20, "How many of an option's latest episodes are looked at.", at_least=1)
     floor: float = parameter(0.05, "The lowest odds that any option has.", at_least=0, at_most=0.5)
     _spaces: list[tuple[GoalSpace, Memory]] = field(init=False, factory=list)
@@ -36,22 +38,36 @@ class ModelBabbling(Strategy):
     def __attrs_post_init__(self) -> None:
         check_floor(self.floor, self.options)
         for strategy, _ in self.options:
-            goals, memory = getattr(strategy, "goals", None), getattr(strategy, "memory", None)
-            if not (isinstance(goals, GoalSpace) and isinstance(memory, Memory)):
+            pairs = ((getattr(part, "goals", None), getattr(part, "memory", None)) for part in within(strategy))
+            found = [pair for pair in pairs if isinstance(pair[0], GoalSpace) and isinstance(pair[1], Memory)]
+            if not found:
                 raise InputError(f"options must each have goals and a memory, but {type(strategy).__name__} does not.")
-            self._spaces.append((goals, memory))
+            self._spaces.append(cast(tuple[GoalSpace, Memory], found[0]))
         self._records = [deque(maxlen=self.window) for _ in self.options]
 
     def episode(self, world: World) -> None:
         progress = np.array([self._progress(records) for records in self._records])
         costs = np.array([cost for _, cost in self.options])
-        choice = world.rng.choice(len(costs), p=option_odds(progress, costs, self.floor))
-        episode, (goals, memory) = world.run(self.options[choice][0]), self._spaces[choice]
+        among = np.arange(len(costs)) if world.goal is None else self._able(world.rest)
+        choice = among[world.rng.choice(len(among), p=option_odds(progress[among], costs[among], self.floor))]
+        episode, (goals, memory) = world.run(self.options[choice][0], world.goal), self._spaces[choice]
         pairs = [np.empty((0, 2 * goals.dimensions))]
         for trials, aims in zip(episode.trials, episode.goals, strict=True):
             if aims is not None:
                 pairs.append(np.hstack([aims, trials.outcomes[:, memory.columns]])[~trials.missed])
         self._records[choice].append((progress_of(episode, goals, memory, world.rest), np.vstack(pairs)))
+
+    def _able(self, rest: Array) -> Indices:
+        """The options that can pursue a parent's goal: those of its space."""
+        axes = range(len(rest))
+        spaces = [axes[memory.columns] for _, memory in self._spaces]
+        wanted = axes[self.memory.columns] if self.memory else spaces[0]
+        if wanted not in spaces or (not self.memory and len(set(spaces)) > 1):
+            raise InputError(
+                '"model-babbling" was given a goal, but cannot tell which of its options it is for. '
+                "Set its `memory` to a memory of the parent's space, which one of the options must share."
+            )
+        return np.flatnonzero([space == wanted for space in spaces])
 
     def _progress(self, records: deque[tuple[float, Array]]) -> float:
         if not records:

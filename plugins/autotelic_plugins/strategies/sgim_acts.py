@@ -51,11 +51,11 @@ class SgimActs(Strategy):
         self._social = with_teachers(self.options, self.cap)
 
     def episode(self, world: World) -> None:
-        offers = self.goals.sample(_OFFERS, world.rng)
+        offers = self.goals.sample(_OFFERS, world.rng) if world.goal is None else world.goal
         odds = self._worth(offers) ** self.greed
         if self.cap is not None and self._shown >= self.cap:
             odds[self._social] = 0
-        choice, row = divmod(int(world.rng.choice(odds.size, p=odds.ravel() / odds.sum())), _OFFERS)
+        choice, row = divmod(int(world.rng.choice(odds.size, p=odds.ravel() / odds.sum())), len(offers))
         if self.blind and self._social[choice]:
             choice = int(world.rng.choice(np.flatnonzero(self._social)))
         goal = offers[[row]]

@@ -18,6 +18,6 @@ class SgimD(Strategy):
 
     def episode(self, world: World) -> None:
         social = self._until_social <= 0 and (self.cap is None or self._shown < self.cap)
-        episode = world.run(self.copy if social else self.explore)
+        episode = world.run(self.copy if social else self.explore, world.goal)
         self._shown += len(episode.demonstrations)
         self._until_social += self.period * social - episode.spent

@@ -1,6 +1,7 @@
 """SGIM-IM: choose between ways of learning by their progress and cost."""
 
 from collections import deque
+from collections.abc import Iterator
 
 import numpy as np
 from attrs import define, field
@@ -35,16 +36,19 @@ def check_floor(floor: float, options: Options) -> None:
         raise InputError(f"floor must be at most 1/{len(options)}, since there are that many options.")
 
 
+def within(part: object) -> Iterator[object]:
+    """A strategy, its components, and theirs where they are strategies too."""
+    if isinstance(part, list | tuple):
+        yield from (found for item in part for found in within(item))
+        return
+    yield part
+    if isinstance(part, Strategy):
+        yield from within([getattr(part, key, None) for key in parameters_of(type(part))])
+
+
 def with_teachers(options: Options, cap: int | None) -> Mask:
     """Which options have a teacher, directly or in a strategy of theirs. A cap needs one that has none."""
-
-    def has_teacher(part: object) -> bool:
-        if isinstance(part, list | tuple):
-            return any(map(has_teacher, part))
-        keys = parameters_of(type(part)) if isinstance(part, Strategy) else ()
-        return isinstance(part, Teacher) or any(has_teacher(getattr(part, key, None)) for key in keys)
-
-    social = np.array([has_teacher(strategy) for strategy, _ in options])
+    social = np.array([any(isinstance(part, Teacher) for part in within(strategy)) for strategy, _ in options])
     if cap is not None and social.all():
         raise InputError("cap needs an option without a teacher, to go on with once it is reached.")
     return social
@@ -98,7 +102,7 @@ class SgimIm(Strategy):
     def episode(self, world: World) -> None:
         open_ones = np.flatnonzero(~self._social | (self.cap is None or self._shown < self.cap))
         choice = world.rng.choice(open_ones, p=self._odds(open_ones))
-        episode = world.run(self.options[choice][0])
+        episode = world.run(self.options[choice][0], world.goal)
         self._progress[choice].append(progress_of(episode, self.goals, self.memory, world.rest))
         self._episodes[choice] += 1
         self._shown += len(episode.demonstrations)

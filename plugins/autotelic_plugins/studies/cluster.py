@@ -1,5 +1,6 @@
 """Carries out jobs on Dask workers that share no files with this machine."""
 
+import multiprocessing
 import tempfile
 from collections.abc import Generator, Mapping, Sequence
 from itertools import islice
@@ -8,6 +9,7 @@ from pathlib import Path
 from autotelic import InputError
 from autotelic.tooling import LOCK, STORE, locked
 from autotelic_plugins.studies.job import Job
+from autotelic_plugins.studies.local import run_locally
 
 Files = Mapping[str, bytes]
 
@@ -33,7 +35,7 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Generator[tuple[Job, st
                 home = job.scenario.parent
                 files = _pack(home, [job.scenario, *(home / "inputs").rglob("*"), *job.folder.rglob("*")])
                 plugins = [p if isinstance(p, type) else (Path(p).name, Path(p).read_bytes()) for p in job.plugins]
-                future = client.submit(_work, _Parcel(files, job.scenario.name, job.seed, plugins), pure=False)
+                future = client.submit(_work, _Parcel(files, job, plugins), pure=False)
                 sent[future.key] = job
                 ended.add(future)
 
@@ -54,8 +56,9 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Generator[tuple[Job, st
 class _Parcel:
     """A job's inputs. Dask would search a bare dictionary or list for tasks."""
 
-    def __init__(self, files: Files, scenario: str, seed: int, plugins: Sequence[type | tuple[str, bytes]]) -> None:
-        self.files, self.scenario, self.seed, self.plugins = files, scenario, seed, plugins
+    def __init__(self, files: Files, job: Job, plugins: Sequence[type | tuple[str, bytes]]) -> None:
+        self.files, self.plugins = files, plugins
+        self.scenario, self.seed, self.budget = job.scenario.name, job.seed, job.budget
 
 
 def _work(parcel: _Parcel) -> tuple[Files, str | None]:
@@ -67,8 +70,10 @@ def _work(parcel: _Parcel) -> tuple[Files, str | None]:
             if not isinstance(plugin, type):
                 _unpack(home / "plugins" / str(number), dict([plugin]))
             plugins.append(plugin if isinstance(plugin, type) else home / "plugins" / str(number) / plugin[0])
-        job = Job(home / parcel.scenario, parcel.seed, plugins)
-        failure = job.carry_out()
+        job = Job(home / parcel.scenario, parcel.seed, plugins, parcel.budget)
+        # Dask blames every task of a worker that dies, so a run gets its own process. A daemon may start none.
+        multiprocessing.current_process().daemon = False
+        [(_, failure)] = run_locally([job], 1)
         return _pack(job.folder, list(job.folder.rglob("*"))), failure
 
 

@@ -1,5 +1,6 @@
 """One run of a study, as a worker carries it out."""
 
+import logging
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from attrs import frozen
 import autotelic
 from autotelic import InputError, Plugin, Run
 from autotelic.tooling import STORE
-from autotelic_plugins.studies.stored import extended
+from autotelic_plugins.studies.stored import budget_of
 
 
 @frozen
@@ -17,6 +18,8 @@ class Job:
     scenario: Path
     seed: int
     plugins: Sequence[Plugin]
+    budget: int | None = None
+    """By default, the scenario's."""
 
     @property
     def folder(self) -> Path:
@@ -24,12 +27,14 @@ class Job:
 
     def carry_out(self) -> str | None:
         """Start or resume the run. Returns what went wrong, if anything did."""
+        logging.getLogger("autotelic").setLevel(logging.ERROR)  # The study says it once, and not once for each seed.
         try:
+            budget = self.budget or budget_of(self.scenario.parent)
             if not (self.folder / STORE).exists():
-                autotelic.create(self.scenario, seed=self.seed, out=self.folder, plugins=self.plugins)
-            if extended(Run(self.folder)):
-                return f"{self.folder} was given another budget than its study's. Move it away, and it is run again."
-            autotelic.resume(self.folder, plugins=self.plugins, threads=1)
+                autotelic.create(self.scenario, seed=self.seed, budget=budget, out=self.folder, plugins=self.plugins)
+            if Run(self.folder).facts()["actions"] > (budget or 0):
+                return f"{self.folder} was taken past its study's budget. Move it away, and it is run again."
+            autotelic.resume(self.folder, budget=budget, plugins=self.plugins, threads=1)
         except InputError as error:
             return str(error)
         except (Exception, SystemExit):

@@ -1,7 +1,7 @@
 """Runs what a study still lacks."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,17 @@ from typing import Any
 from loky import cpu_count
 
 from autotelic import InputError, Plugin, Registry
-from autotelic.tooling import LOCK, locked, refuse_unattended, schedule_settings, user_path, wire
+from autotelic.tooling import LOCK, Wiring, locked, refuse_unattended, schedule_settings, user_path, wire
+from autotelic_plugins.points import slug
 from autotelic_plugins.studies.cluster import run_on_cluster
 from autotelic_plugins.studies.design import design
+from autotelic_plugins.studies.homes import Home
 from autotelic_plugins.studies.job import Job
 from autotelic_plugins.studies.local import run_locally
-from autotelic_plugins.studies.stored import MANIFEST, Study, finished, lay_out, slug
+from autotelic_plugins.studies.staleness import retire_stale
+from autotelic_plugins.studies.stored import MANIFEST, Study, finished
+
+_EDITED = "Its code was edited while the study ran, so its runs are of two versions and were set aside. Run it again."
 
 
 def compare(
@@ -34,9 +39,8 @@ def compare(
     settings = {**(settings or {}), **schedule_settings(budget=budget)}
     asked = design(scenarios, registry, seeds, settings, vary or {})
     plans = asked.conditions(registry)
-    for plan in plans.values():
-        refuse_unattended(wire(plan))
     folder = Path("studies", slug(asked.name)) if out is None else user_path(out)
+    homes = {name: Home.of(folder, _checked(wire(plan))) for name, plan in plans.items()}
     if folder.is_file() or (not Study.is_in(folder) and {p.name for p in folder.glob("*")} - {LOCK, f"{MANIFEST}.new"}):
         raise InputError(f"{folder} holds something that is not a study. Choose another --out.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -46,25 +50,39 @@ def compare(
         if not Study.is_in(folder):
             study.write_manifest(manifest | {"conditions": {}})
         _note_what_is_dropped(study, plans, asked.seeds)
-        files = {name: lay_out(folder, wire(plan)) for name, plan in plans.items()}
-        study.write_manifest(manifest | {"conditions": {name: file.parent.name for name, file in files.items()}})
         sources = [plugin if isinstance(plugin, type) else Path(plugin).resolve() for plugin in plugins]
+
+        def carry_out(batch: Sequence[Job]) -> Generator[tuple[Job, str | None], None, None]:
+            return run_on_cluster(batch, scheduler) if scheduler and batch else run_locally(batch, jobs or cpu_count())
+
+        distinct = {home.scenario: home for home in homes.values()}
+        retire_stale(list(distinct.values()), sources, carry_out)
+        for home in distinct.values():
+            home.lay_out(asked.seeds)
+        study.write_manifest(manifest | {"conditions": {name: home.folder.name for name, home in homes.items()}})
         # Seed by seed, so that a study that is stopped early has something of every condition.
-        every = [Job(file.resolve(), seed, sources) for seed in asked.seeds for file in dict.fromkeys(files.values())]
+        every = [Job(scenario, seed, sources) for seed in asked.seeds for scenario in distinct]
         missing = [job for job in every if not finished(job.folder)]
         tell = observer or (lambda done, total: None)
         tell(len(every) - len(missing), len(every))
-        ending = (
-            run_on_cluster(missing, scheduler) if scheduler and missing else run_locally(missing, jobs or cpu_count())
-        )
-        with closing(ending):
-            for done, (job, failure) in enumerate(ending, len(every) - len(missing) + 1):
-                if failure:
-                    study.failures.update(
-                        {(name, job.seed): failure for name, file in files.items() if file.resolve() == job.scenario}
-                    )
-                tell(done, len(every))
+        try:
+            with closing(carry_out(missing)) as ending:
+                for done, (job, failure) in enumerate(ending, len(every) - len(missing) + 1):
+                    if failure:
+                        names = [name for name, home in homes.items() if home.scenario == job.scenario]
+                        study.failures.update({(name, job.seed): failure for name in names})
+                    tell(done, len(every))
+        finally:
+            for name, home in homes.items():
+                if any(job.scenario == home.scenario for job in missing) and home.was_edited():
+                    home.retire()
+                    study.failures.update({(name, seed): _EDITED for seed in asked.seeds})
     return study
+
+
+def _checked(wiring: Wiring) -> Wiring:
+    refuse_unattended(wiring)
+    return wiring
 
 
 def _note_what_is_dropped(study: Study, conditions: Iterable[str], seeds: Iterable[int]) -> None:

@@ -6,43 +6,55 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 from scipy import stats
 
-from autotelic import InputError, Run, hint
+from autotelic import Array, InputError, Run, hint
 from autotelic_plugins.points import score_text
 from autotelic_plugins.survey.tiles import coverage
 
 ENOUGH_SEEDS = 5
 LEVEL = 0.05
-TOO_FEW = (
-    f"Too few seeds: with fewer than {ENOUGH_SEEDS} finished runs of a condition, no difference from it is claimed."
-)
-METHOD = "Welch's t-test on the final values, with p corrected by Benjamini-Hochberg. The effect size is Cohen's d."
+_ROUNDING = 1e-9
+"""Values that agree to this share of their size are equal."""
 
 Table = tuple[list[str], list[list[str]]]
+Goals = list[tuple[Array, Array]]
+"""For each test of an evaluation, the outcome columns that it is about, and its goals."""
 
 
-@frozen
+@frozen(eq=False)
 class Result:
     """One condition's final values of a metric, and its means over seeds."""
 
     condition: str
     metric: str
     values: list[float]
-    demonstrations: float
-    coverage: float
-    seconds: float
+    """One for each seed of the study: NaN where its run failed, is unfinished or gave no number."""
+    demonstrations: float = math.nan
+    coverage: float = math.nan
+    seconds: float = math.nan
+    goals: Goals | None = field(factory=list)
+    """None if its seeds were tested on different goals."""
+    notes: Sequence[str] = ()
+
+    @property
+    def scored(self) -> list[float]:
+        return [value for value in self.values if not math.isnan(value)]
+
+    @property
+    def whole(self) -> bool:
+        return all(map(math.isfinite, self.values))
 
     @property
     def mean(self) -> float:
-        return _mean(self.values)
+        return _mean(self.scored)
 
     @property
     def margin(self) -> float:
         """Half the width of Student's 95 % interval of the mean."""
-        count = len(self.values)
-        return float(stats.t.ppf(1 - LEVEL / 2, count - 1) * stats.sem(self.values)) if count > 1 else math.nan
+        count = len(self.scored)
+        return float(stats.t.ppf(1 - LEVEL / 2, count - 1) * _deviation(self.scored) / math.sqrt(count or 1))
 
 
 @frozen
@@ -51,6 +63,18 @@ class Difference:
     second: Result
     effect: float
     p: float
+    lower: bool
+    """Whether the first is the lower."""
+
+
+def common_goals(runs: Sequence[Run]) -> Goals | None:
+    """The goals that all these runs were tested on, or None if they differ."""
+    found = []
+    for run in runs:
+        tests = [arrays for arrays in run.arrays().values() if arrays.keys() >= {"goals", "errors"}]
+        goals = [(test.get("columns", np.empty(0)), test["goals"]) for test in tests]
+        found.append(sorted(goals, key=lambda test: (test[0].tolist(), test[1].shape, test[1].sum())))
+    return next(iter(found), []) if all(_alike(found[0], other) for other in found) else None
 
 
 def coverage_of(run: Run) -> float:
@@ -62,77 +86,174 @@ def coverage_of(run: Run) -> float:
     return coverage(test["goals"], outcomes[:, test["columns"].astype(int)], test["tile"][0])
 
 
-def results(runs: Mapping[str, Sequence[Run]], metric: str | None = None) -> list[Result]:
-    """Of `metric` or, by default, of each condition's first."""
+def results(runs: Mapping[str, Sequence[Run]], metric: str | None, seeds: int) -> list[Result]:
+    """Of `metric` or, by default, of each condition's first. `runs` are the finished ones of so many `seeds`."""
     found, known = [], set()
     for name, group in runs.items():
         finals = [scores[-1].metrics for run in group if (scores := run.evaluations())]
         known |= {key for final in finals for key in final}
         chosen = metric or next((key for final in finals for key in final), "")
-        values = [final[chosen] for final in finals if math.isfinite(final.get(chosen, math.nan))]
-        demonstrations, seconds = (_mean([run.facts()[key] for run in group]) for key in ("demonstrations", "seconds"))
-        found.append(Result(name, chosen, values, demonstrations, _mean([coverage_of(run) for run in group]), seconds))
-    if metric and metric not in known:
+        values = [final.get(chosen, math.nan) for final in finals] + [math.nan] * (seeds - len(finals))
+        facts = [run.facts() for run in group]
+        demonstrations, seconds = (_mean([fact[key] for fact in facts]) for key in ("demonstrations", "seconds"))
+        covered, notes = _mean([coverage_of(run) for run in group]), _notes(group, values, chosen)
+        found.append(Result(name, chosen, values, demonstrations, covered, seconds, common_goals(group), notes))
+    if metric and metric not in known and any(runs.values()):
         raise InputError(f'No run has the metric "{metric}". {hint(metric, known)}')
     return found
 
 
 def differences(conditions: Sequence[Result]) -> list[Difference]:
-    """Every pair that has the same metric and enough seeds."""
-    tested = [result for result in conditions if len(result.values) >= ENOUGH_SEEDS]
-    pairs = [(one, other) for one, other in combinations(tested, 2) if one.metric == other.metric]
-    if not pairs:
-        return []
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Of conditions with no spread.
-        tests = [stats.ttest_ind(one.values, other.values, equal_var=False) for one, other in pairs]
-    corrected = stats.false_discovery_control(np.nan_to_num([test.pvalue for test in tests], nan=1.0))
+    """Every pair that has the same metric, the same test goals and enough seeds."""
+    pairs = [(one, other) for one, other in _pairs(conditions) if _alike(one.goals, other.goals)]
+    tests = [(_welch if one.whole and other.whole else _ranks)(one.values, other.values) for one, other in pairs]
+    corrected = stats.false_discovery_control([p for p, _ in tests]).tolist() if pairs else []
     return [
-        Difference(one, other, _cohen(one, other), float(p)) for (one, other), p in zip(pairs, corrected, strict=True)
+        Difference(one, other, _cohen(one, other), float(p), lower)
+        for (one, other), p, (_, lower) in zip(pairs, corrected, tests, strict=True)
     ]
 
 
 def result_table(conditions: Sequence[Result]) -> Table:
-    rows = [
-        [
-            *(
+    rows = []
+    for result in conditions:
+        scored, seeds, mean, margin = len(result.scored), len(result.values), result.mean, result.margin
+        rows.append(
+            [
                 result.condition,
-                str(len(result.values)),
+                str(seeds) if scored == seeds else f"{scored} of {seeds}",
                 result.metric,
-                score_text(result.mean) if result.values else "-",
-            ),
-            f"{score_text(result.mean - result.margin)} to {score_text(result.mean + result.margin)}"
-            if len(result.values) > 1
-            else "-",
-            *(_figure(result.demonstrations, ".0f"), _figure(result.coverage, ".2f"), _figure(result.seconds, ".1f")),
-        ]
-        for result in conditions
-    ]
+                score_text(mean) if scored else "-",
+                f"{score_text(mean - margin)} to {score_text(mean + margin)}" if math.isfinite(margin) else "-",
+                _figure(result.demonstrations, ".0f"),
+                _figure(result.coverage, ".2f"),
+                _figure(result.seconds, ".1f"),
+            ]
+        )
     return ["condition", "seeds", "metric", "mean", "95 % interval", "demos", "coverage", "seconds"], rows
 
 
 def difference_table(conditions: Sequence[Result]) -> Table:
-    rows = [
-        [
-            *(pair.first.condition, pair.second.condition, score_text(pair.first.mean - pair.second.mean, "+")),
-            *(_figure(pair.effect, "+.1f"), f"{pair.p:.2g}"),
-            "not shown" if pair.p >= LEVEL else "first lower" if pair.first.mean < pair.second.mean else "first higher",
-        ]
-        for pair in differences(conditions)
-    ]
+    rows = []
+    for pair in differences(conditions):
+        first, second = pair.first, pair.second
+        gap = 0.0 if _equal(first.mean, second.mean) else first.mean - second.mean
+        verdict = "not shown" if pair.p >= LEVEL else "first lower" if pair.lower else "first higher"
+        rows.append(
+            [
+                *(first.condition, second.condition, "-" if math.isnan(gap) else score_text(gap, "+")),
+                *(_figure(pair.effect, "+.1f"), f"{pair.p:.2g}"),
+                verdict if first.whole and second.whole else f"{verdict}, by ranks",
+            ]
+        )
     return ["first", "second", "difference", "d", "p", "verdict"], rows
 
 
+def method(conditions: Sequence[Result]) -> str:
+    text = "Welch's t-test on the final values, with p corrected by Benjamini-Hochberg. The effect size is Cohen's d."
+    if all(result.whole for result in conditions):
+        return text
+    return (
+        f"{text} Where a seed has no finite value, the Mann-Whitney test on ranks is used. "
+        "A seed with no value at all is ranked where it speaks most against a difference."
+    )
+
+
 def caveats(conditions: Sequence[Result]) -> list[str]:
-    return [TOO_FEW] if any(len(result.values) < ENOUGH_SEEDS for result in conditions) else []
+    """All that a reader must know beside the tables."""
+    found = [f"{result.condition}: {note}" for result in conditions for note in result.notes]
+    found += [
+        f"{result.condition}: its seeds were tested on different goals. Set evaluation.test_goals."
+        for result in conditions
+        if result.goals is None
+    ]
+    tested = [result for result in conditions if result.scored]
+    if unlike := [(one, other) for one, other in combinations(tested, 2) if not _alike(one.goals, other.goals)]:
+        (one, other), more = unlike[0], f", and so were {len(unlike) - 1} more pairs" * (len(unlike) > 1)
+        found.append(
+            f"{one.condition} and {other.condition} were tested on different goals{more}. Their values cannot be "
+            "compared, so there is no verdict. To get one, give all the same evaluation.test_goals."
+        )
+    if len(conditions) > 1 and any(len(result.scored) < ENOUGH_SEEDS for result in conditions):
+        found.append(
+            f"Too few seeds: with fewer than {ENOUGH_SEEDS} finished runs of a condition, "
+            "no difference from it is claimed."
+        )
+    return found
+
+
+def _notes(runs: Sequence[Run], values: Sequence[float], metric: str) -> list[str]:
+    summaries, seeds = [run.summary() for run in runs], len(values)
+    unscored = sum(map(math.isnan, values)) - (seeds - len(runs)) if metric else 0
+    counts = {
+        "failed or are unfinished, and are not in its mean": seeds - len(runs),
+        f"gave no {metric}, and are not in its mean": unscored,
+        f"gave an infinite {metric}": sum(map(math.isinf, values)),
+        "have a body that does not repeat, so they cannot be reproduced": sum(s["repeats"] is False for s in summaries),
+        "were resumed inexactly": sum(bool(summary["inexact_resumes"]) for summary in summaries),
+    }
+    notes = [f"{count} of {seeds} seeds {text}." for text, count in counts.items() if count]
+    if early := sum(summary["ended_early"] for summary in summaries):
+        share = early / sum(summary["actions"] for summary in summaries)
+        notes.append(f"the environment ended {share:.1%} of the movements early.")
+    return notes
+
+
+def _pairs(conditions: Sequence[Result]) -> list[tuple[Result, Result]]:
+    tested = [result for result in conditions if len(result.scored) >= ENOUGH_SEEDS]
+    return [(one, other) for one, other in combinations(tested, 2) if one.metric == other.metric]
+
+
+def _alike(one: Goals | None, other: Goals | None) -> bool:
+    """The same goals, in any order, up to the last bits."""
+    if one is None or other is None or [goals.shape for _, goals in one] != [goals.shape for _, goals in other]:
+        return False
+    return all(
+        np.array_equal(columns, other_columns)
+        and np.allclose(np.sort(goals, axis=0), np.sort(others, axis=0), 0, 1e-6 * np.ptp(goals, axis=0).max())
+        for (columns, goals), (other_columns, others) in zip(one, other, strict=True)
+    )
+
+
+def _welch(one: Sequence[float], other: Sequence[float]) -> tuple[float, bool]:
+    """p, and whether `one` is the lower."""
+    if _equal(_mean(one), _mean(other)):
+        return 1.0, False
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Of conditions with no spread.
+        p = float(stats.ttest_ind(one, other, equal_var=False).pvalue)
+    return 1.0 if math.isnan(p) else p, _mean(one) < _mean(other)
+
+
+def _ranks(one: Sequence[float], other: Sequence[float]) -> tuple[float, bool]:
+    """p, and whether `one` is the lower, with the missing values placed so as to make that least likely."""
+
+    def below(low: Sequence[float], high: Sequence[float]) -> float:
+        values = [*np.where(np.isnan(low), np.inf, low), *np.where(np.isnan(high), -np.inf, high)]
+        ranks = stats.rankdata([float(f"{value:.9g}") for value in values])
+        return float(stats.mannwhitneyu(ranks[: len(low)], ranks[len(low) :], alternative="less").pvalue)
+
+    lower, higher = np.nan_to_num([below(one, other), below(other, one)], nan=1.0)
+    return min(1.0, 2 * float(min(lower, higher))), bool(lower < higher)
+
+
+def _equal(one: float, other: float) -> bool:
+    return math.isfinite(one) and math.isclose(one, other, rel_tol=_ROUNDING)
 
 
 def _cohen(one: Result, other: Result) -> float:
-    spread = math.sqrt((stats.tvar(one.values) + stats.tvar(other.values)) / 2)
+    spread = math.hypot(_deviation(one.scored), _deviation(other.scored)) / math.sqrt(2)
     return (one.mean - other.mean) / spread if spread else math.nan
 
 
+def _deviation(values: Sequence[float]) -> float:
+    """0 where the values differ by rounding alone."""
+    with np.errstate(all="ignore"):
+        deviation = float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
+    return 0.0 if deviation <= _ROUNDING * abs(_mean(values)) < math.inf else deviation
+
+
 def _mean(values: Sequence[float]) -> float:
-    return float(np.mean(values)) if values else math.nan
+    return sum(values) / len(values) if values else math.nan
 
 
 def _figure(value: float, form: str) -> str:

@@ -1,51 +1,19 @@
 """A study's folder: a manifest, and for each condition its resolved scenario, inputs and runs."""
 
-import hashlib
 import json
 import re
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tomli_w
 from attrs import field, frozen
 
 from autotelic import Array, InputError, Run
-from autotelic.tooling import Wiring, read_toml, resolved, user_path
-from autotelic_plugins.studies.code import code_of
+from autotelic.tooling import read_toml, user_path
 
 MANIFEST = "study.json"
-
-
-def slug(name: str) -> str:
-    """A short file name that any system accepts."""
-    return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:80] or "x"
-
-
-def lay_out(folder: Path, wiring: Wiring) -> Path:
-    """Write a condition's scenario and inputs, and return the scenario's path.
-
-    The folder is named after a hash of all that decides a result, so a changed scenario, input file or plugin gets
-    a new one, and its runs are never mixed with the old.
-    """
-    document, inputs = resolved(wiring)
-    del document["run"]["seed"]
-    digest = hashlib.sha256(json.dumps(document | {"description": ""}).encode())
-    for file in inputs.values():
-        digest.update(file.read_bytes())
-    for _, part in sorted(wiring.plan.parts.items()):
-        digest.update(code_of(part.component))
-    name = slug(wiring.plan.scenario.name)
-    home = folder / f"{name}-{digest.hexdigest()[:10]}"
-    home.mkdir(exist_ok=True)
-    for place, file in inputs.items():
-        (home / place).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, home / place)
-    (home / f"{name}.toml").write_text(tomli_w.dumps(document), encoding="utf-8")
-    return home / f"{name}.toml"
 
 
 @frozen
@@ -94,15 +62,14 @@ def finished(folder: Path) -> Run | None:
     """The run in `folder`, if it is whole and still has the budget that its study gave it."""
     with suppress(InputError):
         run = Run(folder)
-        if run.facts()["finished"] and not extended(run):
+        if run.facts()["finished"] and run.scenario()["run"]["budget"] == budget_of(folder.parent):
             return run
     return None
 
 
-def extended(run: Run) -> bool:
-    return any(
-        read_toml(path)["run"]["budget"] != run.scenario()["run"]["budget"] for path in run.folder.parent.glob("*.toml")
-    )
+def budget_of(home: Path) -> int | None:
+    """The budget in the scenario of a condition's folder."""
+    return next((int(read_toml(path)["run"]["budget"]) for path in home.glob("[!.]*.toml")), None)
 
 
 def curve(runs: Sequence[Run], metric: str) -> Array:
@@ -112,8 +79,9 @@ def curve(runs: Sequence[Run], metric: str) -> Array:
         for score in run.evaluations():
             if metric in score.metrics:
                 by_actions.setdefault(score.actions, []).append((score.demonstrations, score.metrics[metric]))
-    rows = [
-        (actions, *np.mean(pairs, axis=0), np.std(pairs, axis=0, ddof=1)[1] if len(pairs) > 1 else 0, len(pairs))
-        for actions, pairs in sorted(by_actions.items())
-    ]
+    with np.errstate(invalid="ignore", over="ignore"):  # A score may be infinite.
+        rows = [
+            (actions, *np.mean(pairs, axis=0), np.std(pairs, axis=0, ddof=1)[1] if len(pairs) > 1 else 0, len(pairs))
+            for actions, pairs in sorted(by_actions.items())
+        ]
     return np.array(rows).reshape(-1, 5)

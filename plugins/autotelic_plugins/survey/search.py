@@ -1,10 +1,13 @@
 """Finds what a body can reach. No learner ever sees these trials."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from autotelic import Array, Box, Indices, InputError, Rng, draw_seeds
+from autotelic import Array, Body, Box, Indices, InputError, Rng, draw_seeds
+from autotelic.tooling import readable
+from autotelic_plugins.outliers import bulk, far_out
 from autotelic_plugins.survey.tiles import side_for, tiles_of
 
 Try = Callable[[Array, Indices], Array]
@@ -13,34 +16,62 @@ Try = Callable[[Array, Indices], Array]
 _ROUNDS, _BATCH, _TILES = 25, 200, 400
 
 
+class Found(NamedTuple):
+    """Trials, with the noise seed of each."""
+
+    actions: Array
+    outcomes: Array
+    seeds: Indices
+
+
+def outcomes_of(body: Body) -> Try:
+    return lambda actions, seeds: body.perform(actions, seeds).outcomes
+
+
 def try_all(attempt: Try, actions: Array, rng: Rng) -> Array:
     """The outcomes, found in batches small enough to interrupt."""
-    batches = np.array_split(actions, -(-len(actions) // _BATCH))
-    outcomes = np.vstack([attempt(batch, draw_seeds(len(batch), rng)) for batch in batches])
-    return np.where(np.isfinite(outcomes).all(axis=1, keepdims=True), outcomes, np.nan)
+    return _try_seeded(attempt, actions, draw_seeds(len(actions), rng))
 
 
-def search(attempt: Try, box: Box, trials: int, rng: Rng) -> tuple[Array, Array]:
-    """Random actions, and then variations of actions from the emptiest tiles. Returns those that had an outcome."""
-    each = max(trials // _ROUNDS, 1)
-    actions, side = np.empty((0, box.dimensions)), 0.0
-    outcomes: list[Array] = []
+def search(attempt: Try, box: Box, trials: int, rng: Rng, columns: slice = slice(None)) -> Found:
+    """Random actions, and then variations of actions from the emptiest tiles. Returns those that had an outcome.
+
+    An outcome far from all others may be a wrong reading, so its action is tried again, and the second counts.
+    """
+    each, side = max(trials // _ROUNDS, 1), 0.0
+    rounds: list[Found] = []
     for number in range(_ROUNDS):
-        if number < 3 or not len(actions):
+        known = _joined(rounds) if rounds else None
+        if number < 3 or not known:
             batch = box.sample(each, rng)
         else:
-            reached = np.vstack(outcomes)
+            reached = known.outcomes[:, columns]
             side = side_for(reached, _TILES) if number % 6 == 3 or not side else side
             labels = tiles_of(reached, side)
             weights = np.bincount(labels)[labels] ** -2.0
-            parents = actions[rng.choice(len(actions), each, p=weights / weights.sum())]
+            parents = known.actions[rng.choice(len(reached), each, p=weights / weights.sum())]
             batch = box.perturb(parents, rng.choice([0.02, 0.05, 0.1], (each, 1)), rng)
-        results = try_all(attempt, batch, rng)
-        hit = ~np.isnan(results[:, 0])
-        actions = np.vstack([actions, batch[hit]])
-        outcomes.append(results[hit])
-    if not len(actions):
+        seeds = draw_seeds(each, rng)
+        results = _try_seeded(attempt, batch, seeds)
+        if np.isnan(results).all():
+            continue
+        usual = bulk(np.vstack([results, *(found.outcomes for found in rounds)])[:, columns])
+        if (doubted := far_out(results[:, columns], usual)).any():
+            seeds[doubted] = draw_seeds(int(doubted.sum()), rng)
+            results[doubted] = _try_seeded(attempt, batch[doubted], seeds[doubted])
+        if (hit := ~np.isnan(results[:, 0])).any():
+            rounds.append(Found(batch[hit], results[hit], seeds[hit]))
+    if not rounds:
         raise InputError(
             f"None of {each * _ROUNDS:,} actions had an outcome, so there is nothing to reach. Check [body]."
         )
-    return actions, np.vstack(outcomes)
+    return _joined(rounds)
+
+
+def _try_seeded(attempt: Try, actions: Array, seeds: Indices) -> Array:
+    batches = np.array_split(np.arange(len(actions)), -(-len(actions) // _BATCH))
+    return np.vstack([readable(attempt(actions[rows], seeds[rows])) for rows in batches])
+
+
+def _joined(rounds: list[Found]) -> Found:
+    return Found(*map(np.concatenate, zip(*rounds, strict=True)))

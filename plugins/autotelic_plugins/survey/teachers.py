@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from autotelic import Array, Body, Box, Demonstration, Indices, Puppet, Rng, Trajectory, stream
-from autotelic_plugins.survey.search import Try, search, try_all
+from autotelic_plugins.survey.search import Try, outcomes_of, search, try_all
 from autotelic_plugins.survey.tiles import draw_per_tile, side_for, tiles_of
 
 DEMONSTRATIONS = 127
@@ -20,11 +20,8 @@ def learners_teachers(
 ) -> tuple[list[Demonstration], list[Demonstration]]:
     """Teacher 1 has any one cast per tile from an exploring learner's memory, and teacher 2 the most repeatable."""
     rng = stream(seed, "teachers 1 and 2")
-
-    def attempt(actions: Array, seeds: Indices) -> Array:
-        return body.perform(actions, seeds).outcomes
-
-    actions, outcomes = search(attempt, body.actions, trials, rng)
+    attempt = outcomes_of(body)
+    actions, outcomes, _ = search(attempt, body.actions, trials, rng)
     side = side_for(outcomes, DEMONSTRATIONS, 3)
     tiles = draw_per_tile(tiles_of(outcomes, side), 1, rng, 3)
     anything = [Demonstration(movement(actions[index]), outcomes[index]) for index, *_ in tiles]
@@ -46,7 +43,8 @@ def smooth_teacher(body: Puppet, trials: int, seed: int) -> list[Demonstration]:
     def attempt(choices: Array, seeds: Indices) -> Array:
         return body.follow([movement(choice) for choice in choices], seeds)
 
-    return _most_repeatable(attempt, *search(attempt, box, trials, rng), movement, rng)
+    choices, outcomes, _ = search(attempt, box, trials, rng)
+    return _most_repeatable(attempt, choices, outcomes, movement, rng)
 
 
 def _most_repeatable(

@@ -14,6 +14,7 @@ from textual.timer import Timer
 from textual.widget import Widget
 
 from autotelic import Array, Box, Indices
+from autotelic_plugins.points import point_text
 
 _BRAILLE = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
 _SHADES = ["", "on #20303a", "on #2c4a5a", "on #3a6a80"]
@@ -40,7 +41,7 @@ def flat(points: Array) -> Array:
 def around(*clouds: Array) -> Box:
     points = np.vstack(clouds)
     margin = np.ptp(points, axis=0) * 0.03
-    margin = np.where(margin > 1e-9 * np.abs(points).max(), margin, 1 + 0.01 * np.abs(points).max())
+    margin = np.where(margin > 1e-13 * np.abs(points).max(), margin, 1 + 0.01 * np.abs(points).max())
     return Box(points.min(axis=0) - margin, points.max(axis=0) + margin)
 
 
@@ -95,7 +96,7 @@ class Chart(Widget, can_focus=True):
 
     def action_move(self, right: int, up: int) -> None:
         self.cursor = np.clip(self.cursor + np.divide([right, up], self._cells), 0, 1)
-        self.border_subtitle = "aim {:.3g}, {:.3g}".format(*self.point.round(3))
+        self.border_subtitle = f"aim {point_text(self.point, self.scene.bounds.span.max())}"
         self.play([])
 
     def action_pick(self) -> None:

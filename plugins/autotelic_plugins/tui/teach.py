@@ -52,7 +52,7 @@ class Teach(ModalScreen[Any]):
         self.outcome: Array | None = None
 
     def compose(self) -> ComposeResult:
-        wish = "any movement" if self.goal is None else f"how to reach X at {point_text(self.goal)}"
+        wish = "any movement" if self.goal is None else f"how to reach X at {self._text(self.goal)}"
         yield Static(plain(f"The learner asks you to show {wish}.", "bold"))
         with Horizontal():
             with VerticalScroll(classes="panel", id="values", can_focus=False) as panel:
@@ -103,7 +103,7 @@ class Teach(ModalScreen[Any]):
             line.update(
                 "No outcome. Change the movement."
                 if self.outcome is None
-                else f"Outcome {point_text(outcome)}. Give it, or change it."
+                else f"Outcome {self._text(outcome)}. Give it, or change it."
             )
 
     def action_give(self) -> None:
@@ -111,6 +111,9 @@ class Teach(ModalScreen[Any]):
             self.query_one("#attempt", Static).update("Preview it first: only a movement with an outcome can be given.")
         else:
             self.dismiss([self.action.tolist(), self.outcome.tolist()])
+
+    def _text(self, point: Array) -> str:
+        return f"({point_text(point, self.scene.bounds.span.max())})"
 
     def _set(self, action: Array) -> None:
         self.action, self.outcome = action, None

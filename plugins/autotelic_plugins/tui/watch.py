@@ -133,7 +133,7 @@ class Watch(Vertical):
             film = film_of(skill, tried)
         except InputError:
             film = None
-        return frames_of(film, goal[0], tried.outcomes[0]), caption(tried)
+        return frames_of(film, goal[0], tried.outcomes[0]), caption(skill, tried)
 
     def _state(self, folder: Path, picture: Picture) -> str:
         if folder == self.queue.current:

@@ -1,0 +1,104 @@
+"""Answers a resumed learner from the stored run.
+
+The learner gets the stored trials and demonstrations in their order, even where it now asks for something else. So
+whatever it counts, such as actions spent and demonstrations seen, is true when the stored run ends.
+"""
+
+import logging
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autotelic.arrays import Array
+from autotelic.records import Trials
+from autotelic.runs import Asked, History, Run
+
+
+class Seam(NamedTuple):
+    """Where a run went on after a replay that differed. Every later replay takes the same turns up to it."""
+
+    trials: int
+    requests: int
+    episode: int
+    """The first episode number after it."""
+
+
+class Replay:
+    """A position in a stored run. `trials` and `requests` count what has been handed out."""
+
+    def __init__(self, run: Run, history: History, facts: dict[str, Any]) -> None:
+        self._run, self._history, self._asked, self._facts = run, history, run.requests(), facts
+        self._end: int = max([facts["actions"], *(history.times[-1:] + 1).tolist()])
+        self._seams = [Seam(*seam) for seam in facts.get("seams", ())]
+        self._ahead = list(self._seams)
+        self.trials = self.requests = 0
+        self.demonstrations = sum(asked.demonstration is not None for asked in self._asked)
+        self.news: dict[str, Any] = {}
+        """The facts to store if this replay differs where no earlier one did."""
+
+    @property
+    def going(self) -> bool:
+        return self.trials < len(self._history.trials)
+
+    @property
+    def time(self) -> int:
+        """The budget that had been spent before the next stored trial or, after the last, in all."""
+        return int(self._history.times[self.trials]) if self.going else self._end
+
+    @property
+    def before_seam(self) -> bool:
+        return bool(self._ahead)
+
+    def take(self, count: int) -> Trials:
+        """Up to `count` of the next trials: as many as follow each other with no wait, and are of one kind."""
+        history, first = self._history, self.trials
+        rows = slice(first, first + count)
+        times, observed = history.times[rows], history.observed[rows]
+        alike = (times == times[0] + np.arange(len(times))) & (observed == observed[0])
+        self.trials += len(times) if alike.all() else int(alike.argmin())
+        return history.batch(first, self.trials)
+
+    def compare(self, stored: Trials, actions: Array, now: int) -> None:
+        """Note whether the trials that were taken last are those that the learner asked for."""
+        if (unlike := stored.actions != actions).any():
+            self.differs(now, trial=self.trials - len(stored) + int(np.flatnonzero(unlike.any(axis=1))[-1]))
+
+    def compare_episode(self, number: int, now: int) -> None:
+        if self._history.episodes[self.trials - 1] != number:
+            self.differs(now, trial=self.trials - 1)
+
+    def answer(self, teacher: str, now: int) -> Asked | None:
+        """The next stored request, unless it lies beyond a seam whose trials are still being replayed."""
+        last = next((seam.requests for seam in self._ahead if self.trials < seam.trials), len(self._asked))
+        if self.requests >= last:
+            if self.going:
+                self.differs(now, trial=self.trials)
+            return None
+        asked = self._asked[self.requests]
+        if (asked.time, asked.teacher) != (now, teacher):
+            self.differs(now, request=self.requests)
+        self.requests += 1
+        return asked
+
+    def cross(self, trials: int, requests: int) -> int | None:
+        """If the run has passed a seam once it holds this much, the number that episodes go on from."""
+        number = None
+        while self._ahead and (trials > self._ahead[0].trials or requests > self._ahead[0].requests):
+            number = self._ahead.pop(0).episode
+        return number
+
+    def differs(self, now: int, trial: int = -1, request: int = -1) -> None:
+        """Note a difference at this stored trial or request. One before the latest seam has been noted before."""
+        known = self._seams[-1] if self._seams else Seam(0, 0, 0)
+        if self.news or (trial < known.trials and request < known.requests):
+            return
+        logging.getLogger("autotelic").warning(
+            f"The replay differs from the stored run after {now:,} actions: the learner's code or the numerics have "
+            "changed, or a plugin is not repeatable. The learner takes in the stored trials, and goes on from them."
+        )
+        numbers = [*self._history.episodes[-1:].tolist(), *(asked.episode for asked in self._asked[-1:])]
+        latest = max([-1, *(episode.number for episode in self._run.episodes(max(numbers, default=0)))])
+        seam = Seam(len(self._history.trials), len(self._asked), latest + 1)
+        self._ahead.append(seam)
+        note = {"differs_at": now, "resumed_at": self._end}
+        self.news = {"seams": [*self._seams, seam], "inexact_resumes": [*self._facts["inexact_resumes"], note]}

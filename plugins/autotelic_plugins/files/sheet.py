@@ -1,0 +1,123 @@
+"""A CSV file's header and rows, and the numbers in them."""
+
+import logging
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from attrs import frozen
+
+from autotelic import Array, InputError
+from autotelic.tooling import LARGEST, printable
+from autotelic_plugins.files.cells import BLANK, NUMBER, THOUSANDS, name_of, names_a_unit
+
+Row = tuple[int, list[str]]
+"""A row's number in the file, and its cells."""
+
+
+@frozen
+class Sheet:
+    """A file's rows of data, and what stood above and between them."""
+
+    path: Path
+    separator: str
+    above: list[Row]
+    headings: Row
+    """The header as it was written. A file may have none."""
+    rows: list[Row]
+    skipped: list[int]
+    """Titles, and comments among the data."""
+
+    @cached_property
+    def header(self) -> list[str]:
+        return [name_of(heading) for heading in self.headings[1]]
+
+    @property
+    def notes(self) -> str:
+        return "\n".join(" ".join(cells) for _, cells in self.above)
+
+    def fault(self, row: int, text: str) -> InputError:
+        return InputError(f"{self.path}, row {row}: {text}")
+
+    def title(self, column: int) -> str:
+        """A column as messages name it."""
+        headings = self.headings[1]
+        return f'"{headings[column]:.40}"' if column < len(headings) and headings[column] else str(column + 1)
+
+    def numbered(self, stem: str) -> list[int]:
+        """The columns STEM_0, STEM_1, ... (or from 1) in the order of their numbers."""
+        matches = [(re.fullmatch(rf"{re.escape(stem)}_(\d+)", name), column) for column, name in enumerate(self.header)]
+        found = sorted((int(match[1]), column) for match, column in matches if match)
+        numbers = [number for number, _ in found]
+        if found and (numbers[0] > 1 or numbers != list(range(numbers[0], numbers[0] + len(numbers)))):
+            raise InputError(f"{self.path}: the {stem} columns are numbered {numbers}. Count up from 0 or 1.")
+        return [column for _, column in found]
+
+    def named(self, *names: str) -> list[int]:
+        """Those of these columns that the file has."""
+        for name in names:
+            if self.header.count(name) > 1:
+                raise InputError(f'{self.path}: two columns are headed "{name}". Keep one.')
+        return [self.header.index(name) for name in names if name in self.header]
+
+    def numbers(self, columns: Sequence[int], optional: Sequence[int] = ()) -> Array:
+        """These columns as (rows, columns). An empty cell is NaN in an `optional` column, and a mistake elsewhere."""
+        self._check_units(columns)
+        values = np.full((len(self.rows), len(columns)), np.nan)
+        marked: dict[str, tuple[int, str]] = {}
+        decimal, bare_hundreds = set(), False
+        for index, (row, cells) in enumerate(self.rows):
+            if self.header and len(cells) > len(self.header):
+                raise self.fault(row, f"has {len(cells)} values, but the header names {len(self.header)}.")
+            for place, column in enumerate(columns):
+                text = cells[column] if column < len(cells) else ""
+                if column in optional and BLANK.fullmatch(text):
+                    continue
+                if not NUMBER.fullmatch(text) or abs(value := float(text.replace(",", "."))) > LARGEST:
+                    found = f'holds "{text:.40}", not a number up to 1e12' if text else "is empty"
+                    needed = len(columns) - len(optional)
+                    raise self.fault(row, f"column {self.title(column)} {found}. Each row needs {needed} numbers.")
+                if mark := "," if "," in text else "." if "." in text else "":
+                    marked.setdefault(mark, (row, text))
+                    if mark not in decimal and not THOUSANDS.fullmatch(text):
+                        decimal.add(mark)
+                elif abs(value) >= 100:
+                    bare_hundreds = True
+                values[index, place] = value
+        # A mark is a decimal one if some number shows it, or if the separator goes with it and nothing speaks against.
+        usual = "." if self.separator in ", " else "," if self.separator == ";" and not bare_hundreds else ""
+        if len(marked) > 1 or marked.keys() - decimal - {usual}:
+            row, text = max(marked.values())
+            raise self.fault(
+                row,
+                f'the mark in "{text}" may set off decimals or thousands. '
+                "Save the file with commas between the columns, decimal points, and no mark for thousands.",
+            )
+        return values
+
+    def tell_what_is_left_out(self, used: Sequence[int]) -> None:
+        """No heading or row is passed over without a word."""
+        columns = [self.title(column) for column, name in enumerate(self.header) if name and column not in used]
+        parts = [
+            f"{noun}{'s' * (len(items) > 1)} {', '.join(items[:8])}{f' and {len(items) - 8:,} more' * (len(items) > 8)}"
+            for noun, items in (("column", columns), ("row", list(map(str, self.skipped))))
+            if items
+        ]
+        if parts:
+            self.tell(f"not used: {'; '.join(parts)}.")
+
+    def tell(self, text: str) -> None:
+        logging.getLogger("autotelic").warning(printable(f"{self.path.name}: {text}"))
+
+    def _check_units(self, columns: Sequence[int]) -> None:
+        """A body does not say what its units are, so nothing can be converted to them."""
+        for row, cells in [self.headings, *self.above]:
+            for text in (cells[column] for column in columns if column < len(cells)):
+                if names_a_unit(text, row == self.headings[0]):
+                    raise self.fault(
+                        row,
+                        f'"{text:.40}" names a unit, and units are not converted. Give the numbers in the body\'s '
+                        "units (metres, radians and seconds for the built-in bodies), and take this one out.",
+                    )

@@ -1,0 +1,98 @@
+"""The folder of one condition of a study, with its scenario, inputs and runs."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from attrs import frozen
+
+from autotelic import InputError, Run
+from autotelic.tooling import LOCK, Wiring, fingerprint_of, locked, outside_classes, resolved
+from autotelic_plugins.points import slug
+
+
+@frozen(eq=False)
+class Home:
+    """It is named NAME-HASH-BUDGET. The hash is of the values, input files and code, so runs of two never mix."""
+
+    study: Path
+    stem: str
+    """NAME-HASH, which the folders of all its budgets share."""
+    document: Mapping[str, Any]
+    inputs: Mapping[str, Path]
+    outside: list[tuple[type, str]]
+    """The classes of its plugins that are not built in."""
+    files: str
+    """The fingerprint of their source files, which each run reads anew."""
+
+    @classmethod
+    def of(cls, study: Path, wiring: Wiring) -> "Home":
+        document, inputs = resolved(wiring)
+        del document["run"]["seed"]
+        outside = outside_classes(*(component for _, component in sorted(wiring.components.items())))
+        code, decisive = fingerprint_of(outside), document | {"description": "", "run": document["run"] | {"budget": 0}}
+        digest = hashlib.sha256(f"{json.dumps(decisive)}{code}".encode())
+        for file in inputs.values():
+            digest.update(file.read_bytes())
+        stem = f"{slug(wiring.plan.scenario.name)}-{digest.hexdigest()[:10]}"
+        return cls(study.resolve(), stem, document, inputs, outside, fingerprint_of(outside, files_only=True))
+
+    @property
+    def budget(self) -> int:
+        return int(self.document["run"]["budget"])
+
+    @property
+    def folder(self) -> Path:
+        return self.study / f"{self.stem}-{self.budget}"
+
+    @property
+    def scenario(self) -> Path:
+        return self.folder / f"{self.stem.rpartition('-')[0]}.toml"
+
+    def runs(self, seed: int | str = "*") -> list[Run]:
+        """Those of every budget that have begun and can be read."""
+        found = []
+        for folder in sorted(self.study.glob(f"{self.stem}-[0-9]*/seed-{seed}")):
+            with suppress(InputError):
+                found += [run] if (run := Run(folder)).facts()["actions"] else []
+        return found
+
+    def write_scenario(self, folder: Path) -> Path:
+        """Write the scenario and its inputs into `folder`, and return the scenario's path."""
+        folder.mkdir(exist_ok=True)
+        for place, file in self.inputs.items():
+            (folder / place).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / place)
+        (folder / self.scenario.name).write_text(tomli_w.dumps(self.document), encoding="utf-8")
+        return folder / self.scenario.name
+
+    def lay_out(self, seeds: Iterable[int]) -> None:
+        """Make the folder. A seed that was run with a smaller budget gets a copy of that run, to go on from."""
+        self.write_scenario(self.folder)
+        if len(list(self.study.glob(f"{self.stem}-[0-9]*"))) == 1:
+            return
+        for seed in seeds:
+            target, draft = self.folder / f"seed-{seed}", self.folder / "draft"
+            shorter = [run for run in self.runs(seed) if run.scenario()["run"]["budget"] < self.budget]
+            if shorter and not target.exists():
+                source = max(shorter, key=lambda run: run.facts()["actions"]).folder
+                shutil.rmtree(draft, ignore_errors=True)
+                with locked(source):
+                    shutil.copytree(source, draft, ignore=shutil.ignore_patterns(LOCK))
+                draft.rename(target)
+
+    def was_edited(self) -> bool:
+        return fingerprint_of(self.outside, files_only=True) != self.files
+
+    def retire(self) -> None:
+        """Move the folders of all its budgets to outdated/, where no study looks."""
+        for folder in list(self.study.glob(f"{self.stem}-[0-9]*")):
+            places = (self.study / "outdated" / f"{folder.name}.{number}" for number in count(1))
+            (self.study / "outdated").mkdir(exist_ok=True)
+            folder.rename(next(place for place in places if not place.exists()))

@@ -1,0 +1,48 @@
+"""Keeps test goals in the user's cache, with the trials behind them, so that they can be held against the body."""
+
+import hashlib
+import logging
+import zipfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from autotelic import Body, Trials
+from autotelic.tooling import Evidence, fingerprint, repeats
+from autotelic_plugins.files.made_for import traits
+from autotelic_plugins.survey.goals import Survey, tile_goals
+
+
+def cached_goals(body: Body, columns: slice, trials: int) -> Survey:
+    """What `tile_goals` gives. It is reused only for the same code and parameters, and if its trials still hold."""
+    identity = f"{fingerprint(body)} {traits(body)} {body.actions} {columns} {trials}"
+    path = user_cache_path("autotelic") / f"goals-{hashlib.sha256(identity.encode()).hexdigest()[:24]}.npz"
+    with ExitStack() as stack:
+        with suppress(OSError):  # Without a cache, each run makes the goals again.
+            stack.enter_context(FileLock(path.with_suffix(".lock")))  # The runs of a study wait for the first.
+        if (kept := _read(path)) and _holds(kept, body):
+            return kept
+        logging.getLogger("autotelic").info(
+            f"Making test goals for this body, from {trials:,} trials that no learner sees."
+        )
+        made = tile_goals(body, columns, trials)
+        with suppress(OSError):
+            actions, outcomes = made.trials.actions, made.trials.outcomes
+            np.savez(path, actions=actions, outcomes=outcomes, seeds=made.seeds, chosen=made.chosen, side=made.side)
+        return made
+
+
+def _read(path: Path) -> Survey | None:
+    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as kept:
+        return Survey(Trials(kept["actions"], kept["outcomes"]), kept["seeds"], kept["chosen"], float(kept["side"]))
+    return None
+
+
+def _holds(kept: Survey, body: Body) -> bool:
+    if kept.trials.outcomes.shape[1] != len(body.rest):
+        return False
+    evidence = Evidence(body, kept.trials, kept.seeds)
+    return not (evidence.change(0, first=kept.chosen, cheap=0.5) if repeats(body) else evidence.drift())
