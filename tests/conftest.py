@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from autotelic.cli import main
+from autotelic_plugins.reports import page
 
 hypothesis.settings.register_profile(
     "quick",
@@ -25,7 +26,8 @@ def own_folder(tmp_path, tmp_path_factory, monkeypatch):
     """Every test works in an empty folder, with no display, coarse figures and a cache that is not the user's."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
-    monkeypatch.setattr("autotelic_plugins.reports.page._DPI", 30)
+    monkeypatch.setattr(page, "_DPI", 30)
+    monkeypatch.setitem(page._SETTINGS, "pdf.fonttype", 3)  # Embedding TrueType takes half of a report's time.
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
 

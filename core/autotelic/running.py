@@ -7,6 +7,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from autotelic import folders
 from autotelic.abilities import Attended, Threaded
 from autotelic.errors import InputError
@@ -97,6 +99,7 @@ def carry_out(
         spent = stored.facts()["actions"]
         if schedule.budget < spent:
             raise InputError(f"{stored.folder} has already spent {spent:,} actions. Give a budget of at least that.")
+        edited = _note_edits(stored)
         history = stored.history()
         about_body = {} if stored.is_real else _check_body(stored, wiring, history, threads)
         with closing(Writer(stored.folder, 0 if careful else PATIENCE)) as writer:
@@ -105,13 +108,25 @@ def carry_out(
                 if schedule.evaluate_every and old % schedule.evaluate_every:
                     writer.drop_score(old)  # A straight run to the new budget has no evaluation there.
                 document["run"]["budget"] = schedule.budget
-                writer.facts.update(scenario=folders.write_scenario(stored.folder, document), finished=False)
+                text = tomli_w.dumps(document) if edited else folders.write_scenario(stored.folder, document)
+                writer.facts.update(scenario=text, finished=False)
                 writer.commit()
             ledger = Ledger(wiring, stored, history, writer, observer, 1 if careful else BATCH)
             try:
                 learn(wiring, ledger)
             finally:
                 ledger.commit()
+
+
+def _note_edits(stored: Run) -> bool:
+    """Whether the user has edited the readable copy of the scenario, which is then theirs to keep."""
+    copy = stored.folder / folders.SCENARIO
+    if edited := copy.is_file() and copy.read_text(encoding="utf-8", errors="replace") != stored.facts()["scenario"]:
+        logging.getLogger("autotelic").warning(
+            f"{copy} was edited, but a run goes on with the values that it began with. "
+            "To use the edits, run that file as a new scenario."
+        )
+    return edited
 
 
 def _check_body(stored: Run, wiring: Wiring, history: History, threads: int) -> dict[str, Any]:

@@ -227,3 +227,12 @@ def test_a_masked_or_overflowing_outcome_is_a_miss():
     run = autotelic.run("arm-best", budget=100, settings=OFF | {"body.use": "overflowing"}, plugins=[Overflowing])
     actions = run.trials().actions
     assert run.trials().missed.tolist() == ((actions[:, 0] > 0.8) | (actions[:, :2] < -0.9).any(axis=1)).tolist()
+
+
+def test_an_edit_to_the_stored_scenario_is_kept_and_said_to_have_no_effect(notices):
+    run = autotelic.run("arm-random", budget=10)
+    edited = (run.folder / "scenario.toml").read_text().replace("batch = 20", "batch = 2")
+    (run.folder / "scenario.toml").write_text(edited)
+    assert len(autotelic.resume(run.folder, budget=20).episodes()) == 1
+    assert "was edited" in notices.text
+    assert (run.folder / "scenario.toml").read_text() == edited

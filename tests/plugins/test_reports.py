@@ -15,10 +15,6 @@ from autotelic_plugins.reports import page
 from autotelic_plugins.studies import compare
 
 
-@pytest.fixture(autouse=True)
-def coarse(monkeypatch):
-
-
 def figures(folder):
     names = {path.stem for path in Path(folder, "report").glob("*.png")}
     assert all(Path(folder, "report", f"{name}.{suffix}").stat().st_size for name in names for suffix in ("pdf", "csv"))
@@ -125,8 +121,6 @@ def test_the_filmed_cast_ends_where_the_trial_lands():
 
 def test_a_report_ignores_matplotlibrc_and_replaces_the_last_only_once_it_is_whole(monkeypatch):
     import matplotlib
-
-    from autotelic_plugins.reports import page
 
     monkeypatch.setitem(matplotlib.rcParams, "text.usetex", True)
     monkeypatch.setitem(matplotlib.rcParams, "text.latex.preamble", r"\nonsense")

@@ -38,10 +38,13 @@ class Exchange:
     def outcome(self, action: Array, seed: int) -> Array:
         """Waits for the caller. A trial's seed is its own, so with the action it names the question in every replay."""
         assert self.journal
-        key = f"{seed}-{hashlib.sha256(action.tobytes()).hexdigest()[:12]}"
+        # On another computer, the replay asks for the same movement with other last bits.
+        earlier = self.journal.asked.get(str(seed), {})
+        alike = [key for key, asked in earlier.items() if np.allclose(asked, action, 0, 1e-6 * np.abs(action).max())]
+        key = alike[0] if alike else f"{seed}-{hashlib.sha256(action.tobytes()).hexdigest()[:12]}"
         if key in self.journal.told:
             return np.array(self.journal.told[key])
-        self.questions.put(Question(action.copy(), self.testing, key in self.journal.asked, key))
+        self.questions.put(Question(action.copy(), self.testing, bool(alike), key))
         if (answer := self.answers.get()) is None:
             raise _Closed
         return answer

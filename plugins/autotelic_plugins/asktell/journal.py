@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,8 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self.asked: set[str] = set()
+        self.asked: dict[str, dict[str, list[float]]] = defaultdict(dict)
+        """The actions that were asked for, by their trial's seed and then by their key."""
         self.told: dict[str, list[float]] = {}
         for line in self._path.read_text(encoding="utf-8", errors="replace").splitlines():
             with suppress(ValueError):  # A crash may cut a line short. Its call had not returned.
@@ -27,6 +29,6 @@ class Journal:
 
     def _note(self, event: dict[str, Any]) -> None:
         if "ask" in event:
-            self.asked.add(event["ask"])
+            self.asked[event["ask"].partition("-")[0]][event["ask"]] = event["action"]
         else:
             self.told[event["tell"]] = event["outcome"]

@@ -34,4 +34,4 @@ class External(Body):
         return _ABSENT
 
     def perform(self, actions: Array, seeds: Indices) -> Trials:
-        raise InputError(f"{_ABSENT} Run.suggest gives the learned actions without trying them.")
+        raise InputError(f"{_ABSENT} Skill.suggest gives the learned actions without trying them.")

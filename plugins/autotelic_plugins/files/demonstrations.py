@@ -117,6 +117,8 @@ def _read_npz(path: Path) -> _Samples:
     found = (names, times, joints, outcomes)
     if [array.ndim for array in found] != [1, 1, 2, 2] or len({len(array) for array in found}) > 1 or not len(times):
         raise InputError(f"{path} has arrays of the shapes {[array.shape for array in found]}. Expected {expected}.")
+    if len(times) > MAX_SAMPLES:
+        raise InputError(f"{path} has more than {MAX_SAMPLES:,} rows, the limit for such a file.")
     samples = _Samples(names.tolist(), times, joints, outcomes, lambda i, text: InputError(f"{path}, row {i}: {text}"))
     if len(bad := np.flatnonzero(~np.isfinite(times + joints.sum(axis=1)) | np.isinf(outcomes).any(axis=1))):
         raise samples.fault(bad[0], "holds a number that is not finite.")

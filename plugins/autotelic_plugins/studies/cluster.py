@@ -74,6 +74,8 @@ def _work(parcel: _Parcel) -> tuple[Files, str | None]:
         # Dask blames every task of a worker that dies, so a run gets its own process. A daemon may start none.
         multiprocessing.current_process().daemon = False
         [(_, failure)] = run_locally([job], 1)
+        if (job.folder / f"{STORE}-wal").exists():  # Its process died, and the store alone is not whole.
+            return {}, failure
         return _pack(job.folder, list(job.folder.rglob("*"))), failure
 
 

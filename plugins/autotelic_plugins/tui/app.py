@@ -1,6 +1,7 @@
 """The terminal UI. It holds no learning logic: runs go through the same loader, loop and store as the commands."""
 
 import gc
+import logging
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from textual.widgets import Footer, TabbedContent, TabPane
 
 import autotelic
 from autotelic import Array, InputError, Registry, Run
-from autotelic.tooling import wire
+from autotelic.tooling import printable, wire
 from autotelic_plugins.studies.design import read_seeds
 from autotelic_plugins.teachers.human import DESK
 from autotelic_plugins.tui.browse import Browse
@@ -47,6 +48,19 @@ Teaching   Arrows choose a value   + and - change it   n random movement
            p preview   g give   d decline   x stop the run"""
 
 
+class _Toasts(logging.Handler):
+    """Shows each of the notices that the commands would print, once."""
+
+    def __init__(self, app: App[None]) -> None:
+        super().__init__(logging.WARNING)
+        self._app, self._shown = app, set[str]()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := printable(record.getMessage())) not in self._shown:
+            self._shown.add(text)
+            self._app.notify(text, severity="warning", markup=False, timeout=15)
+
+
 class Autotelic(App[None]):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
@@ -67,6 +81,7 @@ class Autotelic(App[None]):
         self._browse, self._form = Browse(self.registry), Compose(self.registry)
         self._watcher, self._stored = Watch(self.queue, plugins), Stored(self.queue)
         self._tabs = TabbedContent()
+        self._toasts = _Toasts(self)
         self._taught: dict[Path, Array] = {}
 
     def compose(self) -> ComposeResult:
@@ -79,11 +94,13 @@ class Autotelic(App[None]):
 
     def on_mount(self) -> None:
         gc.freeze()  # Otherwise each full collection walks all the imported libraries, and holds up a key.
+        logging.getLogger("autotelic").addHandler(self._toasts)
         self.run_worker(self.queue.serve())
         if self.registry.problems:
             self.push_screen(Notice("Some plugins are left out", "\n".join(self.registry.problems)))
 
     async def on_unmount(self) -> None:
+        logging.getLogger("autotelic").removeHandler(self._toasts)
         await self.queue.close()
 
     def on_tabbed_content_tab_activated(self) -> None:

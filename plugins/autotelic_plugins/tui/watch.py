@@ -149,7 +149,9 @@ class Watch(Vertical):
         facts, budget, state = picture.facts, picture.schedule["budget"], self._state(folder, picture)
         left = f", {picture.seconds_left:.0f} s left" if picture.seconds_left and state == "running" else ""
         queued = f"; {len(self.queue.waiting)} queued" if self.queue.waiting else ""
-        text = plain(f"{facts['name']}, seed {picture.schedule['seed']}: {state}{left}{queued}\n", "bold")
+        doubts = "; its body does not repeat" * (facts.get("repeats") is False)
+        doubts += "; resumed inexactly" * bool(facts["inexact_resumes"])
+        text = plain(f"{facts['name']}, seed {picture.schedule['seed']}: {state}{left}{queued}{doubts}\n", "bold")
         counts = f" {facts['actions']:,}/{budget:,} actions, {facts['demonstrations']:,} demonstrations"
         self.query_one("#status", Static).update(
             text + plain(bar(facts["actions"] / budget, max(self.size.width - len(counts) - 3, 5)) + counts, "not bold")
