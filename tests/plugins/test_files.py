@@ -81,6 +81,7 @@ def test_goals_as_people_save_them(write, text):
         ("Goals in centimetres\nx,y\n50,25\n", "names a unit"),
         ("x,x\n1,2\n", "two columns"),
         ("0,1\n0.3,0.5\n", "pandas"),
+        ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "row 4"),
         ("0,0.5\n1,0.7\n2,0.1\n", "counts the rows"),
         ("index,value\n0,0.5\n", 'column "index"'),
         ("target_y,other\n0,0.5\n", 'column "target_y"'),

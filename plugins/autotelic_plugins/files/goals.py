@@ -14,6 +14,7 @@ MAX_GOALS = 100_000
 _NO_AXIS = re.compile(r"|(row_)?(index|idx|id|no|nr|num|number|n|i)|row|goal|trial|name|label|time|t|unnamed_\d+")
 _STEMS = [re.compile(r"goals?"), re.compile(r"|outcome|.*(goal|target|desired).*"), re.compile(r".*")]
 """Where several sets of columns could hold the goals, the first of these stems that fits one decides."""
+_SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average|avg|median)s?:?", re.IGNORECASE)
 _ADVICE = "Head the columns x, y or goal_0, goal_1, ..."
 
 
@@ -64,6 +65,9 @@ class GoalFile:
         sheet, named = self.sheet, self._by_name(dimensions)
         columns = named or self._in_order(dimensions)
         goals = sheet.numbers(columns)
+        row, cells = sheet.rows[-1]
+        if len(goals) > 1 and (label := next(filter(_SUMMARY.fullmatch, cells), None)):
+            raise sheet.fault(row, f'"{label}" seems to sum up the other rows, and to be no goal. Take it out.')
         if sheet.header and not named:
             titles = ", ".join(map(sheet.title, columns[:8]))
             sheet.tell(f"the headings {titles} name no axes, so the columns are taken in this order.")
