@@ -1,59 +1,125 @@
-"""Robots that choose their own goals. Everything that a script or a component needs is importable from here."""
+"""Robots that choose their own goals. Everything that a script or a component needs is importable from here.
 
-from autotelic.abilities import (
-    Anatomy,
-    Attended,
-    Compound,
+>>> import autotelic
+>>> run = autotelic.run("arm-best", budget=300)
+>>> autotelic.Skill(run).suggest([[0.5, 0.5]]).shape
+(1, 7)
+"""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from autotelic.api.abilities import (
+    Ability,
+    Bundled,
+    Delegated,
+    Driving,
+    Filmed,
+    Listening,
     Mimic,
+    Predicting,
     Puppet,
-    Reaching,
     Recorded,
     Restored,
     Stepped,
+    Streaming,
+    Surveying,
     Threaded,
     Upgrading,
     Wrapping,
 )
-from autotelic.arrays import Array, Box, Indices, Mask, Rng, Rows
-from autotelic.errors import ContractError, InputError, hint
-from autotelic.interfaces import Body, Evaluation, GoalSpace, Memory, Strategy, Teacher
-from autotelic.ledger import Observer, Status
-from autotelic.parameters import REQUIRED, Options, parameter
-from autotelic.records import Attempts, Demonstration, Episode, Neighbours, Request, Score, Trajectory, Trials
-from autotelic.registry import Plugin, Registry, hookimpl
-from autotelic.running import check, create, resume, run
-from autotelic.runs import Asked, History, Run
+from autotelic.api.arrays import Array, Box, Indices, Mask, Rng, Rows
+from autotelic.api.errors import ContractError, InputError, hint
+from autotelic.api.films import Film, Stroke
+from autotelic.api.interfaces import Anatomy, Body, Evaluation, GoalSpace, Memory, Strategy, Teacher, World, space_of
+from autotelic.api.parameters import REQUIRED, Options, parameter
+from autotelic.api.randomness import draw_seeds, random_stream
+from autotelic.api.records import (
+    Attempts,
+    Demonstration,
+    Episode,
+    Neighbours,
+    Origin,
+    Prediction,
+    Request,
+    Score,
+    Trajectory,
+    Trials,
+)
+from autotelic.api.snapshots import Boxes, Curve, Errors, Outlines, Points, Snapshot
+from autotelic.api.spaces import Space
+from autotelic.engine.outcomes import roll_out
+from autotelic.engine.recorder import Status
+from autotelic.engine.running import check, create, resume, run
+from autotelic.scenarios.objects import compose
+from autotelic.scenarios.registry import Registry, hookimpl
 from autotelic.skill import Skill
-from autotelic.streams import draw_seeds, stream
-from autotelic.world import World
+from autotelic.storage.history import History
+from autotelic.storage.reader import Run
+
+if TYPE_CHECKING:
+    from autotelic_plugins.asktell import AskTell
+    from autotelic_plugins.files.export import export
+    from autotelic_plugins.reports.page import write_report
+    from autotelic_plugins.studies import Study, compare
+
+_FROM_PLUGINS = {
+    "AskTell": "asktell",
+    "Study": "studies",
+    "compare": "studies",
+    "export": "files.export",
+    "write_report": "reports.page",
+}
+"""Everyday tools that are built as plugins. Each is imported when it is first used."""
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _FROM_PLUGINS:
+        raise AttributeError(f"module 'autotelic' has no attribute '{name}'. {hint(name, __all__)}")
+    return resolve_name(f"autotelic_plugins.{_FROM_PLUGINS[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
 
 __all__ = [
     "REQUIRED",
+    "Ability",
     "Anatomy",
     "Array",
-    "Asked",
+    "AskTell",
     "Attempts",
-    "Attended",
     "Body",
     "Box",
-    "Compound",
+    "Boxes",
+    "Bundled",
     "ContractError",
+    "Curve",
+    "Delegated",
     "Demonstration",
+    "Driving",
     "Episode",
+    "Errors",
     "Evaluation",
+    "Film",
+    "Filmed",
     "GoalSpace",
     "History",
     "Indices",
     "InputError",
+    "Listening",
     "Mask",
     "Memory",
     "Mimic",
     "Neighbours",
-    "Observer",
     "Options",
-    "Plugin",
+    "Origin",
+    "Outlines",
+    "Points",
+    "Predicting",
+    "Prediction",
     "Puppet",
-    "Reaching",
     "Recorded",
     "Registry",
     "Request",
@@ -63,9 +129,15 @@ __all__ = [
     "Run",
     "Score",
     "Skill",
+    "Snapshot",
+    "Space",
     "Status",
     "Stepped",
     "Strategy",
+    "Streaming",
+    "Stroke",
+    "Study",
+    "Surveying",
     "Teacher",
     "Threaded",
     "Trajectory",
@@ -74,12 +146,18 @@ __all__ = [
     "World",
     "Wrapping",
     "check",
+    "compare",
+    "compose",
     "create",
     "draw_seeds",
+    "export",
     "hint",
     "hookimpl",
     "parameter",
+    "random_stream",
     "resume",
+    "roll_out",
     "run",
-    "stream",
+    "space_of",
+    "write_report",
 ]

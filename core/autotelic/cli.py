@@ -12,8 +12,8 @@ from typing import Annotated
 
 import typer
 
-from autotelic.errors import InputError, printable
-from autotelic.registry import Registry
+from autotelic.api.errors import InputError, printable
+from autotelic.scenarios.registry import Registry
 
 
 class _Notices(logging.Handler):

@@ -1,88 +1,223 @@
-"""What a stored run has learned, rebuilt from its trials without replaying its strategy."""
+"""What a run has learned: a description of the body, an outcome space and a memory. It needs no body or test."""
 
 import logging
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import tomli_w
 from attrs import evolve
 from numpy.typing import ArrayLike
 
-from autotelic.abilities import Reaching, Restored
-from autotelic.arrays import LARGEST, Array
-from autotelic.errors import InputError
-from autotelic.interfaces import Memory
-from autotelic.records import Attempts
-from autotelic.registry import Plugin, Registry
-from autotelic.repeats import readable
-from autotelic.runs import Run
-from autotelic.same_body import BodyCheck, outline
-from autotelic.streams import one_blas_thread, stream
-from autotelic.wiring import wire
+from autotelic.api.abilities import Driving, Filmed, Listening, Predicting, Restored, Stepped
+from autotelic.api.arrays import LARGEST, Array, Rng
+from autotelic.api.errors import InputError, hint
+from autotelic.api.films import Film
+from autotelic.api.interfaces import Anatomy, Body, Memory, kind_of, space_of
+from autotelic.api.randomness import draw_seeds, random_stream
+from autotelic.api.records import Attempts, Prediction, Trials
+from autotelic.api.spaces import Space
+from autotelic.engine.feeding import feed
+from autotelic.engine.outcomes import readable, roll_out
+from autotelic.engine.running import plan_of
+from autotelic.engine.same_body import BodyCheck, outline
+from autotelic.engine.seeds import one_blas_thread
+from autotelic.scenarios.description import Description
+from autotelic.scenarios.plan import Plan
+from autotelic.scenarios.registry import Plugin, Registry
+from autotelic.scenarios.resolving import resolved, stored_plan
+from autotelic.scenarios.wiring import wire
+from autotelic.storage.files import user_path
+from autotelic.storage.history import as_first_given
+from autotelic.storage.reader import Run
+from autotelic.storage.skills import Knowledge, read_skill, write_skill
+
+FORWARD_MODEL = "regression"
+"""The plugin that predicts for a memory that cannot."""
 
 
 class Skill:
-    """Answers goals as a run's learner would. The run is not changed."""
+    """Answers goals as a run's learner would, and predicts what actions do. The run is not changed.
 
-    def __init__(self, run: Run | str | Path, plugins: Iterable[Plugin] = ()) -> None:
-        self._run = run if isinstance(run, Run) else Run(run)
-        self.wiring = wiring = wire(self._run.plan(Registry(plugins), ("body", "evaluation")))
-        """The body, the evaluation and the memories that it tests."""
-        if "evaluation" not in wiring.having(Reaching):
-            raise InputError(f'The evaluation "{wiring.plan.parts["evaluation"].use}" cannot try chosen goals.')
-        self.dimensions: int = wiring.components["evaluation"].dimensions
+    Args:
+        run: A stored run, or its folder.
+        plugins: Those that are not installed: the memory's and, for `reach`, the body's.
+        space: The name of the outcome space whose memory answers. By default, the one that was tested first.
+
+    >>> import autotelic
+    >>> skill = Skill(autotelic.run("arm-best", budget=300))
+    >>> action = skill.suggest([0.5, 0.5])
+    >>> skill.predict(action).outcomes.round(2)
+    array([[0.5, 0.5]])
+    >>> skill.save("arm.npz")
+    >>> bool((Skill.load("arm.npz").suggest([0.5, 0.5]) == action).all())
+    True
+    """
+
+    body: Description
+    """What is known of the body."""
+    space: Space
+    """Where goals lie."""
+    memory: Memory
+    """The inverse model."""
+
+    def __init__(self, run: Run | str | Path, plugins: Iterable[Plugin] = (), *, space: str | None = None) -> None:
+        stored, registry = run if isinstance(run, Run) else Run(run), Registry(plugins)
+        facts = _described(stored, registry)
+        if not (spaces := facts["memories"]):
+            raise InputError(f"{stored.folder} has no memory, so it has learned no skill.")
+        if space is not None and space not in spaces.values():
+            raise InputError(f'{stored.folder} has no memory of the space "{space}". {hint(space, spaces.values())}')
+        table, history = next(table for table, own in spaces.items() if space in (None, own)), stored.history()
+        knowledge = Knowledge(facts, table, history.trials, stored.batches(history), stored.arrays())
+        self._build(knowledge, stored.folder, registry, stored)
+
+    @classmethod
+    def load(cls, path: str | Path, plugins: Iterable[Plugin] = ()) -> "Skill":
+        """The skill that `save` wrote. It needs neither the run nor a simulator, only the memory's plugin."""
+        skill, inputs = cls.__new__(cls), tempfile.TemporaryDirectory()
+        skill._build(read_skill(user_path(path), Path(inputs.name)), Path(inputs.name), Registry(plugins), None)
+        vars(skill)["_inputs"] = inputs  # The folder lasts as long as the skill.
+        return skill
+
+    @property
+    def dimensions(self) -> int:
         """How many numbers a goal has."""
-        history, arrays, memories = self._run.history(), self._run.arrays(), wiring.having(Memory).values()
-        history = evolve(history, trials=evolve(history.trials, outcomes=readable(history.trials.outcomes)))
-        with one_blas_thread():
-            for start, stop in pairwise(self._run.batches(history)):
-                trials = history.batch(start, stop)
-                wiring.components["evaluation"].observe(trials)
-                for memory in memories:
-                    memory.add(trials.without_states())
-            for table, component in wiring.having(Restored).items():
-                component.restore(arrays.get(table, {}))
+        return self.space.dimensions
+
+    def save(self, path: str | Path) -> None:
+        """Write one NPZ file, over nothing but an earlier saved skill."""
+        if "body" in self._wiring.plan.parts:
+            raise InputError("This memory uses an ability of the body, so it cannot be saved without the body.")
+        known, (document, inputs) = self._knowledge, resolved(self._wiring)
+        facts = self.body.as_facts() | {"name": known.facts["name"], "scenario": tomli_w.dumps(document)}
+        plugins = {part.use: self._registry.components.package(part.use) for part in self._wiring.plan.parts.values()}
+        facts |= {"plugins": plugins, "versions": self._registry.versions({*plugins.values()})}
+        trials = evolve(
+            known.trials, states=None, stream=known.trials.stream if self._wiring.having(Listening) else None
+        )
+        arrays = {table: known.arrays.get(table, {}) for table in self._wiring.having(Restored)}
+        write_skill(user_path(path), Knowledge(facts, known.table, trials, known.batches, arrays), inputs)
 
     def suggest(self, goals: ArrayLike) -> Array:
-        """The action for each row of `goals`, without trying it."""
-        memories = self.wiring.having(Memory)
-        memory: Memory = next(memories[table] for table in self.wiring.plan.graph if table in memories)
+        """The action (n, action dimensions) for each of `goals` (n, dimensions), without trying it."""
         with one_blas_thread():
-            return memory.suggest(self._checked(goals))
+            return self.memory.suggest(_rows(goals, self.dimensions, "goal"))
 
-    def reach(self, goals: ArrayLike) -> Attempts:
-        """Try each row of `goals` on the body."""
-        if self._run.is_real:
-            raise InputError(
-                f"{self._run.folder} is a real robot's run, so nothing here can try a goal. "
-                "autotelic.Skill(run).suggest gives its actions."
-            )
-        if self._change:
-            logging.getLogger("autotelic").warning(
-                f"The body has changed since {self._run.folder} was learned: {self._change}. "
-                "These attempts are made on today's body."
-            )
-        evaluation: Reaching = self.wiring.components["evaluation"]
+    def predict(self, actions: ArrayLike) -> Prediction:
+        """What each of `actions` (n, action dimensions) is expected to bring about, if it has an outcome at all."""
         with one_blas_thread():
-            return evaluation.attempt(self._checked(goals), stream(self.wiring.plan.schedule.seed, "reach"))
+            return self._forward_model.predict(_rows(actions, self.body.actions.dimensions, "action"))
+
+    def reach(self, goals: ArrayLike, body: Body | None = None) -> Attempts:
+        """Try each of `goals` (n, dimensions) on `body` or, by default, on the run's own simulated one."""
+        rows, tester = _rows(goals, self.dimensions, "goal"), body or self._tester
+        with one_blas_thread():
+            if isinstance(tester, Driving):
+                return tester.attempt(rows, self._rng())
+            return roll_out(tester, self.memory, rows, self._rng())
+
+    def film(self, goal: ArrayLike) -> Film:
+        """The attempt that `reach` makes at one goal."""
+        row, tester = _rows(goal, self.dimensions, "goal")[:1], self._tester
+        if isinstance(tester, Driving):
+            with one_blas_thread():
+                return tester.film(row, self._rng())
+        if not isinstance(tester, Filmed):
+            raise InputError("This body cannot be drawn. `autotelic reach` gives the action and its outcome.")
+        seed = int(draw_seeds(1, self._rng())[0])
+        return tester.film(self.suggest(row)[0], seed, self.space.whole(row, len(self.body.rest)))
+
+    def _build(self, knowledge: Knowledge, folder: Path, registry: Registry, run: Run | None) -> None:
+        self._registry, self._run, self.body = registry, run, Description.from_facts(knowledge.facts)
+        trials = evolve(knowledge.trials, outcomes=readable(knowledge.trials.outcomes, self.body))
+        self._knowledge = evolve(knowledge, trials=trials)
+        plan = stored_plan(knowledge.facts, folder, registry, [knowledge.table], given=["body"])
+        if run and _borrows_from_body(plan):
+            self._wiring = wire(plan_of(run, registry, ["body", knowledge.table]))
+        else:
+            self._wiring = wire(plan, {"body": self.body})
+        self.memory = self._wiring.components[knowledge.table]
+        self.space, memories = space_of(self.body, self.memory), self._wiring.having(Memory).values()
+        with one_blas_thread():
+            for batch in self._batches():
+                feed(batch, memories)
+            for table, component in self._wiring.having(Restored).items():
+                component.restore(knowledge.arrays.get(table, {}))
+
+    def _batches(self) -> Iterator[Trials]:
+        """As the learner got them, since a memory may depend on that."""
+        known = self._knowledge
+        return (as_first_given(known.trials[start:stop]) for start, stop in pairwise(known.batches))
+
+    def _rng(self) -> Rng:
+        return random_stream(self._wiring.plan.schedule.seed, "reach")
 
     @cached_property
-    def _change(self) -> str | None:
-        facts = self._run.facts()
-        if outline(self.wiring)["body_code"] == facts.get("body_code"):
-            return None
-        with one_blas_thread():
-            return BodyCheck(self.wiring.plan, facts, self._run.history()).change(thorough=False)
+    def _forward_model(self) -> Predicting:
+        if isinstance(self.memory, Predicting):
+            return self.memory
+        if self.body.stepped:
+            raise InputError("This body's outcome depends on its state, so an action alone predicts nothing.")
+        body = evolve(self.body, defined={self.space.name: self.space})
+        model: Any = self._registry.component(FORWARD_MODEL)(body, space=self.space.name)
+        model.add(self._knowledge.trials)
+        found: Predicting = model
+        return found
 
-    def _checked(self, goals: ArrayLike) -> Array:
-        try:
-            rows = np.array(goals, dtype=float, ndmin=2)
-        except (ValueError, TypeError):
-            raise InputError(f"Give goals as rows of {self.dimensions} numbers each.") from None
-        if rows.ndim != 2 or rows.shape[1] != self.dimensions or not len(rows):
-            raise InputError(f"A goal of this run has {self.dimensions} numbers, not {rows.shape[-1]}.")
-        if not (np.abs(rows) <= LARGEST).all():
-            raise InputError("A goal must be finite numbers, of at most 1e12.")
-        return rows
+    @cached_property
+    def _tester(self) -> Body | Driving:
+        """The run's body or, if that has its own way to pursue a goal, its evaluation."""
+        if not (run := self._run):
+            raise InputError("A loaded skill has no body. Give one, as in skill.reach(goals, body).")
+        if run.is_real:
+            raise InputError(
+                f"{run.folder} is a real robot's run, so nothing here can try a goal. "
+                "autotelic.Skill(run).suggest gives its actions."
+            )
+        facts = self._knowledge.facts
+        plan = plan_of(run, self._registry, ["body", "evaluation"] if facts["driving"] else ["body"])
+        wiring = wire(plan, self._wiring.having(Memory))
+        with one_blas_thread():
+            check = BodyCheck(plan, run.facts())
+            if check.edited and (change := check.change(run.history(), thorough=False)):
+                logging.getLogger("autotelic").warning(
+                    f"The body has changed since {run.folder} was learned: {change}. "
+                    "These attempts are made on today's body."
+                )
+        if facts["driving"]:
+            for batch in self._batches():
+                wiring.components["evaluation"].observe(batch)
+        elif self.body.stepped:
+            raise InputError("This body is stepped in closed loop, and the run's evaluation cannot drive it to a goal.")
+        tester: Body | Driving = wiring.components["evaluation" if facts["driving"] else "body"]
+        return tester
+
+
+def _described(run: Run, registry: Registry) -> Mapping[str, Any]:
+    """The run's facts. Format 1 lacks the description of the body, so there the body is built once."""
+    if "memories" in (facts := run.facts()):
+        return facts
+    found = outline(wire(plan_of(run, registry, ["body", "evaluation"])))
+    return facts | (found if found["memories"] else outline(wire(plan_of(run, registry))))
+
+
+def _borrows_from_body(plan: Plan) -> bool:
+    needs = {link.needs for part in plan.parts.values() for link, table in part.links() if table == "body"}
+    return any(need not in (Anatomy, Stepped) and not kind_of(need) for need in needs)
+
+
+def _rows(given: ArrayLike, width: int, noun: str) -> Array:
+    try:
+        rows = np.array(given, dtype=float, ndmin=2)
+    except (ValueError, TypeError):
+        raise InputError(f"Give {noun}s as rows of {width} numbers each.") from None
+    if rows.ndim != 2 or rows.shape[1] != width or not len(rows):
+        raise InputError(f"Each {noun} of this skill has {width} numbers, not {rows.shape[-1]}.")
+    if not (np.abs(rows) <= LARGEST).all():
+        raise InputError(f"Each {noun} must be finite numbers, of at most 1e12.")
+    return rows

@@ -1,12 +1,15 @@
 """Describes what is installed, for the commands, the terminal UI and the manual."""
 
 import inspect
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import tomli_w
+from attrs import asdict
 
 from autotelic import REQUIRED, InputError, Registry
-from autotelic.tooling import Parameter, Plan, kind_of, parameters_of, printable, read_toml
+from autotelic.api.errors import printable
+from autotelic.api.interfaces import kind_of
+from autotelic.scenarios import Parameter, Plan, parameters_of, read_toml
 
 if TYPE_CHECKING:
     from rich.tree import Tree
@@ -19,13 +22,13 @@ def summary(component: type) -> str:
 
 def as_toml(value: Any) -> str:
     """A value as it would be written on one line of a scenario."""
+    import tomlkit  # Slow to import, and `--help` does without it.
+
     if isinstance(value, dict):
-        return (
-            "{ " + ", ".join(f"{tomli_w.dumps({key: 0})[:-5]} = {as_toml(item)}" for key, item in value.items()) + " }"
-        )
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(as_toml, value))}]"
-    return tomli_w.dumps({"v": value if isinstance(value, bool | int | float) else str(value)})[4:-1]
+        table = tomlkit.inline_table()
+        table.update(value)
+        return table.as_string()
+    return tomlkit.item(str(value) if isinstance(value, Path) else value).as_string()
 
 
 def default_of(spec: Parameter) -> str:
@@ -84,4 +87,7 @@ def wiring_tree(plan: Plan) -> "Tree":
         )
         waiting += [(node, target) for target in plan.graph.successors(name) if target not in seen]
         seen.update(plan.graph.successors(name))
+    for name, space in plan.spaces.items():
+        values = [f"{key} = {as_toml(value)}" for key, value in asdict(space).items() if value is not None]
+        root.add(Text.assemble((printable(f"[spaces.{name}]"), "bold"), (printable(f"  {', '.join(values)}"), "dim")))
     return root

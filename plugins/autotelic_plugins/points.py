@@ -5,14 +5,7 @@ import re
 
 import numpy as np
 
-from autotelic import Array
-
-
-def whole_goal(goal: Array, columns: slice, rest: Array) -> Array:
-    """A goal (1, dimensions) as one whole outcome, with NaN for the columns that do not matter."""
-    whole = np.full(len(rest), np.nan)
-    whole[columns] = goal[0]
-    return whole
+from autotelic import Array, Attempts, Space
 
 
 def slug(name: str) -> str:
@@ -39,3 +32,11 @@ def score_text(value: float, sign: str = "") -> str:
     """With four decimals or, where those would hide it or are too many, with an exponent. `sign` may be "+"."""
     size = abs(value)
     return format(value, sign + (".1e" if 0 < size < 0.001 else ".4e" if size >= 1e6 else ".4f"))
+
+
+def caption(tried: Attempts, space: Space) -> str:
+    """Of the first attempt."""
+    extent = extent_of(tried.goals, tried.outcomes, space.rest)
+    goal, outcome = (point_text(points[0], extent) for points in (tried.goals, tried.outcomes))
+    ending = "no outcome" if np.isnan(tried.outcomes[0, 0]) else f"outcome ({outcome})"
+    return f"goal ({goal}), {ending}, error {score_text(tried.errors[0])}"

@@ -36,7 +36,7 @@ if __name__ == "__main__":
         # Both learners are told the box around the test goals, since goal babbling needs one.
         parts = autotelic.check("arm-random", settings=body).components
         robot = parts["body"]
-        goals = cached_goals(robot, slice(None), parts["evaluation"].search).goals(slice(None))
+        goals = cached_goals(robot, robot.outcome_space(), parts["evaluation"].search).goals(robot.outcome_space())
         box = {"goals.low": goals.min(axis=0).tolist(), "goals.high": (goals.max(axis=0) + 1e-9).tolist()}
         with tempfile.TemporaryDirectory() as folder:
             settings = body | box | {"run.evaluate_every": 2000}

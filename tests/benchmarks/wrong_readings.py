@@ -26,6 +26,8 @@ WRONG = {
     "(30, 30)": lambda true: 0 * true + 30,
     "(-999, -999)": lambda true: 0 * true - 999,
     "times 1e9": lambda true: true * 1e9,
+    "first three": lambda true: 0 * true + 999,
+    "three in a row": lambda true: 0 * true + 999,
 }
 
 
@@ -44,7 +46,8 @@ class Tracked(PlanarArm):
 def error(wrong, seed):
     rng = np.random.default_rng(seed)
     trials = [rng.integers(50), *rng.integers(50, BUDGET, 2)]  # One comes while little is known.
-    first = int(autotelic.draw_seeds(1, autotelic.stream(seed, "noise"))[0])
+    trials = {"first three": [0, 1, 2], "three in a row": trials[1] % (BUDGET - 3) + np.arange(3)}.get(wrong, trials)
+    first = int(autotelic.draw_seeds(1, autotelic.random_stream(seed, "noise"))[0])
     settings = {"body.use": "tracked", "body.wrong": wrong, "body.when": [first + int(trial) for trial in trials]}
     settings |= {"memory.use": "regression", "strategy.use": "edge-babbling", "run.evaluate_every": 0}
     with tempfile.TemporaryDirectory() as out:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from attrs import evolve
 
-import autotelic.plan
+import autotelic.scenarios.plan
 from autotelic_plugins.studies import design
 
 ROOT = Path(__file__).parents[2]
@@ -20,9 +20,9 @@ BLOCK = re.compile(r"^```(sh|python|toml|csv)\n(.*?)^```", re.DOTALL | re.MULTIL
     "page", [page for page in PAGES if BLOCK.search(page.read_text(encoding="utf-8"))], ids=lambda page: page.name
 )
 def test_the_page_works(page, cli, write, monkeypatch):
-    plan = autotelic.plan.Plan
+    plan = autotelic.scenarios.plan.Plan
     monkeypatch.setattr(
-        autotelic.plan,
+        autotelic.scenarios.plan,
         "Plan",
         lambda scenario, schedule, *rest: plan(scenario, evolve(schedule, budget=min(schedule.budget, 40)), *rest),
     )

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from autotelic import Registry
-from autotelic.tooling import KINDS, Schedule
+from autotelic.api.interfaces import KINDS
+from autotelic.scenarios import Schedule, SpaceSettings
 from autotelic_plugins.catalogue import installed, parameter_rows, summary
 
 PAGE = Path(__file__).parents[2] / "docs/reference.md"
@@ -27,7 +28,7 @@ def section(title, component):
 def reference():
     registry = Registry()
     built_in = [entry for entry in installed(registry)["components"] if entry["package"] == "autotelic"]
-    parts = [HEAD, section("## [run]", Schedule)]
+    parts = [HEAD, section("## [run]", Schedule), section("## [spaces.NAME]", SpaceSettings)]
     for kind, interface in KINDS.items():
         parts.append(f"## {interface.__name__}\n")
         parts += [

@@ -9,7 +9,7 @@ import autotelic
 from autotelic import Box, Trajectory
 from autotelic_plugins.bodies.fishing import Fishing, splash
 from autotelic_plugins.bodies.planar_arm import PlanarArm
-from autotelic_plugins.bodies.primitive import Primitive, blend
+from autotelic_plugins.bodies.simulation.primitive import Primitive, blend
 
 ACTIONS = np.random.default_rng(0).uniform(-1, 1, (300, 25))
 SEEDS = np.arange(3000)
@@ -112,8 +112,8 @@ def test_a_diverged_cast_is_a_counted_miss_and_leaves_no_log(capfd):
 
 def test_a_miss_scores_as_the_resting_point():
     parts = autotelic.check("fishing-random", settings={"body.noise": 0}).components
-    scored = parts["evaluation"].attempt(
-        np.array([parts["body"].rest + np.array([0.3, 0.4])]), np.random.default_rng(0)
+    scored = autotelic.roll_out(
+        parts["body"], parts["memory"], np.array([parts["body"].rest + np.array([0.3, 0.4])]), np.random.default_rng(0)
     )
     assert np.isnan(scored.outcomes).all()
     assert scored.errors[0] == pytest.approx(0.5)

@@ -8,10 +8,10 @@ import pytest
 import autotelic
 from autotelic import Trials
 from autotelic_plugins.bodies.rover import Rover
-from autotelic_plugins.memories.goal_memory import GoalMemory
-from autotelic_plugins.replay.network import Network, squared_error, with_motor_error
-from autotelic_plugins.replay.routes import Routes
-from autotelic_plugins.strategies.instant_replay import babbling
+from autotelic_plugins.instant_replay.babbling import babbling
+from autotelic_plugins.instant_replay.goal_memory import GoalMemory
+from autotelic_plugins.instant_replay.networks.network import Network, squared_error, with_motor_error
+from autotelic_plugins.instant_replay.networks.routes import Routes
 
 QUICK = {"memory.capacity": 30, "networks.updates": 1200, "strategy.train_at": [1500], "evaluation.anywhere_steps": 20}
 
@@ -120,11 +120,7 @@ def test_the_poster_system_learns_resumes_reports_and_shows(cli, same):
 
 def test_arbitrary_codes_have_the_learned_size_and_range():
     settings = QUICK | {"networks.updates": 50, "networks.controls": False, "run.evaluate_every": 0}
-    skill = (
-        autotelic.Skill(autotelic.run("rover-arbitrary", budget=1600, settings=settings))
-        .wiring.components["networks"]
-        .skill
-    )
+    skill = autotelic.Skill(autotelic.run("rover-arbitrary", budget=1600, settings=settings)).memory.controller
     learned = skill.abstraction(skill.replays[:, -1])
     assert skill.arbitrary.shape == learned.shape
     assert ((skill.arbitrary >= learned.min(axis=0) - 1e-6) & (skill.arbitrary <= learned.max(axis=0) + 1e-6)).all()

@@ -8,10 +8,10 @@ import autotelic
 from autotelic import Box, Trials
 from autotelic_plugins.bodies.planar_arm import PlanarArm
 from autotelic_plugins.memories.index import PointIndex
-from autotelic_plugins.memories.local_models import Kernel, LocalModels
 from autotelic_plugins.memories.locality import Locality, gaussian_mean, unreliability
-from autotelic_plugins.memories.metric import Metric
-from autotelic_plugins.memories.neighbourhoods import EXACT_UP_TO, ActionSearch
+from autotelic_plugins.memories.models.local_models import Kernel, LocalModels
+from autotelic_plugins.memories.models.metric import Metric
+from autotelic_plugins.memories.models.neighbourhoods import EXACT_UP_TO, ActionSearch
 
 MEMORIES = ["nearest", "locality", "regression"]
 
@@ -72,10 +72,10 @@ def test_identical_actions_give_a_sound_answer(name):
 def test_a_large_memory_still_answers_well(name):
     memory, trials = fresh(name), arm_trials(EXACT_UP_TO + 100)
     memory.add(trials)
-    goals = trials.outcomes[:50] + 0.001
-    assert (
-        np.linalg.norm(PlanarArm().perform(memory.suggest(goals), np.arange(50)).outcomes - goals, axis=1).mean() < 0.03
-    )
+    goals = trials.outcomes[::400] + 1e-4
+    np.testing.assert_array_equal(memory.nearest(goals, 1).indices[:, 0], cdist(goals, trials.outcomes).argmin(axis=1))
+    errors = np.linalg.norm(PlanarArm().perform(memory.suggest(goals), None).outcomes - goals, axis=1)
+    assert errors.mean() < {"nearest": 2e-4, "locality": 0.02, "regression": 2e-4}[name]
 
 
 def test_a_local_model_matches_the_textbook_and_finite_differences():

@@ -108,15 +108,11 @@ def test_show_animates_what_reach_reports(cli, scenario):
 
 
 def test_the_filmed_cast_ends_where_the_trial_lands():
-    from autotelic_plugins.reports.strokes import tracked
-
     stored = autotelic.run("fishing-random", budget=50, settings={"run.evaluate_every": 0})
-    trials, body = stored.trials(), autotelic.Skill(stored).wiring.components["body"]
+    trials, body = stored.trials(), autotelic.check("fishing-random").components["body"]
     action = trials.actions[~trials.missed][0]
     film = body.film(action, 5, np.zeros(2))
-    np.testing.assert_allclose(
-        tracked(film.model, film.poses[-1])[:2], body.perform(action[None], np.array([5])).outcomes[0], atol=0.03
-    )
+    np.testing.assert_allclose(film.trail[-1, :2], body.perform(action[None], np.array([5])).outcomes[0], atol=0.03)
 
 
 def test_a_report_ignores_matplotlibrc_and_replaces_the_last_only_once_it_is_whole(monkeypatch):
@@ -131,5 +127,5 @@ def test_a_report_ignores_matplotlibrc_and_replaces_the_last_only_once_it_is_who
     with pytest.raises(ZeroDivisionError):
         page.write_report(folder)
     assert {file.name: file.read_bytes() for file in index.parent.iterdir()} == before
-    monkeypatch.setattr(page, "_plates", lambda *_: [])
+    monkeypatch.setattr(page, "_figures", lambda *_: [])
     assert [file.name for file in page.write_report(folder).parent.iterdir()] == ["index.html"]

@@ -3,16 +3,17 @@ import numpy as np
 import pytest
 from attrs import define
 from scipy.optimize import minimize, rosen
+from scipy.stats import kstest
 
 import autotelic
-from autotelic import Demonstration, Episode, Request, Teacher, Trajectory, Trials
+from autotelic import Demonstration, Episode, Request, Teacher, Trajectory, Trials, testing
 from autotelic_plugins.bodies.fishing import Fishing
 from autotelic_plugins.bodies.planar_arm import PlanarArm
 from autotelic_plugins.goal_spaces.box import BoxGoals
 from autotelic_plugins.memories.nearest import Nearest
-from autotelic_plugins.strategies.competence import competence
-from autotelic_plugins.strategies.nelder_mead import nelder_mead
-from autotelic_plugins.strategies.sgim_im import option_odds, progress_of
+from autotelic_plugins.strategies.shared.competence import competence
+from autotelic_plugins.strategies.shared.nelder_mead import nelder_mead
+from autotelic_plugins.strategies.shared.options import option_odds, progress_of
 from autotelic_plugins.teachers.repertoire import Repertoire
 
 OFF = {"run.evaluate_every": 0}
@@ -71,7 +72,9 @@ def test_progress_is_competence_after_minus_before():
     memory = Nearest(PlanarArm())
     memory.add(Trials(np.zeros((3, 7)), np.array([[0.6, 0], [0.3, 0], [0.1, 0]])))
     episode = Episode(0, None, "a", "a", first_trial=1, spent=2, goals=[np.zeros((1, 2))])
-    assert progress_of(episode, BoxGoals(low=[-1, -1], high=[1, 1]), memory, np.array([1.0, 0])) == pytest.approx(0.5)
+    assert progress_of(
+        episode, BoxGoals(low=[-1, -1], high=[1, 1]), memory, testing.world(PlanarArm())
+    ) == pytest.approx(0.5)
 
 
 def test_sgim_im_drops_a_useless_teacher(write):
@@ -121,7 +124,7 @@ def test_the_local_search_closes_in_on_its_goal():
 def test_far_goals_are_pursued_at_random():
     settings = OFF | {"bounds.low": [99, 99], "bounds.high": [100, 100]}
     actions = autotelic.run("arm-sagg-riac", budget=1000, settings=settings).trials().actions
-    assert np.abs(actions[500:].mean(axis=0)).max() < 0.12
+    assert min(kstest(column, "uniform", (-1, 2)).pvalue for column in actions[500:].T) > 0.001
 
 
 def test_the_teacher_shows_the_least_explored_place():

@@ -13,10 +13,11 @@ from attrs import define
 
 import autotelic
 from autotelic import InputError, Registry, Strategy
-from autotelic.tooling import wire
+from autotelic.scenarios import wire
 from autotelic_plugins.studies import compare
-from autotelic_plugins.studies.design import design, read_seeds
+from autotelic_plugins.studies.design import design
 from autotelic_plugins.studies.homes import Home
+from autotelic_plugins.studies.seeds import read_seeds
 from autotelic_plugins.studies.statistics import Result, difference_table, differences, result_table
 from autotelic_plugins.survey.tiles import coverage
 
@@ -208,7 +209,7 @@ def test_lost_seeds_are_shown_by_compare_and_the_report(cli, write):
 
 
 def test_no_verdict_across_different_goals(cli, write):
-    for name, text in {"a": "1,0\n0,0.5", "b": "1,0\n0,0.6", "c": "0,0.5\n1,0"}.items():
+    for name, text in {"a": "1,0\n0,0.5", "b": "0,0\n1,0.5", "c": "0,0.5\n1,0"}.items():
         write(f"{name}.csv", f"x,y\n{text}")
     words = ["compare", "arm-random", "--seeds", "0-4", "--budget", 5, "--jobs", 1]
     words += ["--vary", 'evaluation.test_goals=["a.csv", "b.csv", "c.csv"]']
@@ -259,6 +260,29 @@ def test_a_data_file_that_is_read_late_makes_a_study_stale(write, same):
     data.write_text("0.1")
     same(study()[0], autotelic.run("arm-random", budget=200, **options))
     assert len(list(Path("s/outdated").rglob("run.sqlite"))) == 1
+
+
+KICKER = """
+import autotelic, numpy as np
+class Kicker(autotelic.Body):
+    actions, rest = autotelic.Box.unit(2), np.zeros(2)
+    def perform(self, actions, seeds):
+        return autotelic.Trials(actions, actions * np.where(actions[:, :1] > 0.9, np.loadtxt({file!r}), 1))
+"""
+
+
+def test_a_change_of_body_that_the_first_seed_does_not_show_makes_a_study_stale(write):
+    data, options = write("kick.txt", "3").resolve(), {"budget": 5, "jobs": 1, "seeds": "0-7"}
+    options |= {"plugins": [write("p.py", KICKER.format(file=str(data)))]}
+
+    def largest():
+        study = compare("arm-random", settings={"body.use": "kicker", "run.evaluate_every": 0}, **options)
+        return [run.trials().outcomes[:, 0].max() for run in study.runs()["arm-random"]]
+
+    before = largest()
+    assert before[0] < 1 < max(before)
+    data.write_text("2")
+    assert max(largest()) == pytest.approx(max(before) * 2 / 3)
 
 
 def test_runs_of_code_that_is_edited_meanwhile_are_set_aside(write):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import autotelic
-from autotelic.tooling import kind_of
+from autotelic.api.interfaces import kind_of
 
 
 def error(scenario, **options):

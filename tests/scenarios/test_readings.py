@@ -8,9 +8,10 @@ import autotelic
 from autotelic import Body, Box, Trials, parameter
 from autotelic_plugins.bodies.planar_arm import PlanarArm
 from autotelic_plugins.bodies.rover import Rover
-from autotelic_plugins.goal_spaces.discovered import Discovered
+from autotelic_plugins.instant_replay.discovered import Discovered
 from autotelic_plugins.memories.regression import Regression
 from autotelic_plugins.points import point_text
+from autotelic_plugins.strategies.shared.frontier import Frontier
 from autotelic_plugins.survey.cache import cached_goals
 from autotelic_plugins.survey.goals import tile_goals
 
@@ -55,9 +56,21 @@ def test_three_wrong_readings_cost_the_recommended_learner_little():
         assert true_error(run) < 2 * clean
 
 
+@pytest.mark.parametrize("first", [0, 300])
+def test_wrong_readings_in_a_row_do_not_widen_the_frontier(first):
+    frontier, outcomes = Frontier(2, 0.2), np.tile(GOALS, (3, 1))
+    outcomes[first : first + 3] = 999
+    for now in range(0, len(outcomes), 5):
+        frontier.add(np.zeros((5, 7)), outcomes[now : now + 5], now)
+        while doubt := frontier.next_doubt(now):
+            frontier.settle(doubt, np.zeros(2) if doubt.outcome[0] == 999 else doubt.outcome, now)
+    np.testing.assert_array_equal([frontier.box.low, frontier.box.high], [GOALS.min(axis=0), GOALS.max(axis=0)])
+
+
 @pytest.mark.parametrize("wrong", [0.0, -999.0, 1e11])
 def test_a_wrong_reading_becomes_no_test_goal(wrong):
-    goals = tile_goals(Tracked(wrong=wrong, every=200), slice(None), 3000).goals(slice(None))
+    body = Tracked(wrong=wrong, every=200)
+    goals = tile_goals(body, body.outcome_space(), 3000).goals(body.outcome_space())
     assert len(goals) > 300
     assert not (goals == wrong).all(axis=1).any()
 
@@ -103,9 +116,10 @@ def test_cached_goals_do_not_outlive_a_change_that_few_actions_show(write, notic
         def perform(self, actions, seeds):
             return Kicker(throw=float(np.loadtxt("throw.txt"))).perform(actions, seeds)
 
+    space = Reading().outcome_space()
     for throw, made in ((1, 1), (1, 1), (0.3, 2)):
         write("throw.txt", str(throw))
-        assert cached_goals(Reading(), slice(None), 2000).goals(slice(None)).max() == pytest.approx(throw, rel=0.1)
+        assert cached_goals(Reading(), space, 2000).goals(space).max() == pytest.approx(throw, rel=0.1)
         assert notices.text.count("Making test goals") == made
 
 

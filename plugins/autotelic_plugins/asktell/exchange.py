@@ -30,21 +30,19 @@ class _Closed(BaseException):
 class Exchange:
     """Questions end with None or an error, and the answer None closes the run."""
 
+    journal: Journal
     questions: SimpleQueue[Question | BaseException | None] = field(factory=SimpleQueue)
     answers: SimpleQueue[Array | None] = field(factory=SimpleQueue)
-    journal: Journal | None = None
-    testing: bool = False
 
-    def outcome(self, action: Array, seed: int) -> Array:
+    def outcome(self, action: Array, seed: int, test: bool) -> Array:
         """Waits for the caller. A trial's seed is its own, so with the action it names the question in every replay."""
-        assert self.journal
         # On another computer, the replay asks for the same movement with other last bits.
         earlier = self.journal.asked.get(str(seed), {})
         alike = [key for key, asked in earlier.items() if np.allclose(asked, action, 0, 1e-6 * np.abs(action).max())]
         key = alike[0] if alike else f"{seed}-{hashlib.sha256(action.tobytes()).hexdigest()[:12]}"
         if key in self.journal.told:
             return np.array(self.journal.told[key])
-        self.questions.put(Question(action.copy(), self.testing, bool(alike), key))
+        self.questions.put(Question(action.copy(), test, bool(alike), key))
         if (answer := self.answers.get()) is None:
             raise _Closed
         return answer

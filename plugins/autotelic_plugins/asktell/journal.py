@@ -16,7 +16,7 @@ class Journal:
         self.asked: dict[str, dict[str, list[float]]] = defaultdict(dict)
         """The actions that were asked for, by their trial's seed and then by their key."""
         self.told: dict[str, list[float]] = {}
-        for line in self._path.read_text(encoding="utf-8", errors="replace").splitlines():
+        for line in path.read_text(encoding="utf-8", errors="replace").splitlines() if path.exists() else ():
             with suppress(ValueError):  # A crash may cut a line short. Its call had not returned.
                 self._note(json.loads(line))
 

@@ -7,37 +7,37 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from attrs import evolve
 from numpy.typing import ArrayLike
 
-from autotelic import Array, Indices, InputError, Plugin, Registry, Rng, Run, Stepped, Trials
-from autotelic.tooling import (
-    JOURNAL,
-    LARGEST,
-    STORE,
-    Plan,
-    Wiring,
-    carry_out,
-    create_folder,
-    load_scenario,
-    make_plan,
-    readable,
-    refuse_unattended,
-    schedule_settings,
-    user_path,
-    wire,
-)
+from autotelic import InputError, Registry, Run
+from autotelic.api.arrays import LARGEST
+from autotelic.engine import Caller, execute, lay_out, plan_of, readable, wire_for
+from autotelic.scenarios import Plugin, Scenario, Wiring, load_scenario, make_plan, schedule_settings
+from autotelic.storage import JOURNAL, STORE, user_path
 from autotelic_plugins.asktell.exchange import Exchange, Question
 from autotelic_plugins.asktell.journal import Journal
 from autotelic_plugins.asktell.same_run import refuse_if_changed
 
 
 class AskTell:
-    """A run whose body is the caller: `ask` for a movement, make it, and `tell` its outcome."""
+    """A run whose body is the caller: `ask` for a movement, make it, and `tell` its outcome.
+
+    It starts a run in the folder `out` or, if an earlier AskTell with the same scenario left one there, goes on.
+
+    Args:
+        scenario: Its body gives only the bounds. This and the other arguments are as for `run`.
+        tests: Whether to ask for the movements of evaluations too.
+
+    >>> with AskTell("arm-best", "real", budget=10, tests=False) as loop:
+    ...     for question in loop:
+    ...         loop.tell(question.action[:2])
+    >>> len(loop.run.trials())
+    10
+    """
 
     def __init__(
         self,
-        scenario: str | Path,
+        scenario: str | Path | Scenario,
         out: str | Path,
         *,
         seed: int | None = None,
@@ -46,19 +46,19 @@ class AskTell:
         tests: bool = True,
         plugins: Iterable[Plugin] = (),
     ) -> None:
-        """Start a run in the folder `out` or, if an earlier AskTell with the same scenario left one there, go on."""
         registry, folder = Registry(plugins), user_path(out)
         chosen = schedule_settings(seed=seed, budget=budget, evaluate_every=None if tests else 0)
         loaded = load_scenario(scenario, registry).with_settings({**(settings or {}), **chosen})
-        plan, exchange = make_plan(loaded, registry), Exchange()
+        plan, exchange = make_plan(loaded, registry), Exchange(Journal(folder / JOURNAL))
+        caller = Caller(move=exchange.outcome)
         if not ((folder / JOURNAL).exists() and (folder / STORE).exists()):
-            create_folder(_wire(plan, exchange), registry, folder, real=True)
+            lay_out(wire_for(plan, caller), registry, folder, caller)
         self.run = Run(folder)
         refuse_if_changed(self.run, plan)
-        wiring = _wire(self.run.plan(registry, budget=plan.schedule.budget), exchange)
-        self._width, self._journal = len(wiring.components["body"].rest), Journal(folder / JOURNAL)
-        self._exchange, exchange.journal = exchange, self._journal
-        self._worker = threading.Thread(target=_work, args=(self.run, wiring, exchange), daemon=True)
+        wiring = wire_for(plan_of(self.run, registry, budget=plan.schedule.budget), caller)
+        self._body, self._exchange, self._journal = wiring.description, exchange, exchange.journal
+        self._width = len(self._body.rest)
+        self._worker = threading.Thread(target=_work, args=(self.run, wiring, caller, exchange), daemon=True)
         self._worker.start()
         self._stop = weakref.finalize(self, _stop, exchange, self._worker)  # A dropped loop must not hold the folder.
         self._stop.atexit = False
@@ -85,7 +85,7 @@ class AskTell:
         return question
 
     def tell(self, outcome: ArrayLike | None) -> None:
-        """The outcome of the last question, or None if it had none. It is on disk when this returns."""
+        """The numbers of the last question's outcome, or None if it had none. It is on disk when this returns."""
         if not self._open or not isinstance(self._next, Question):
             raise InputError("No question is open. Call ask, and then tell once.")
         try:
@@ -99,7 +99,7 @@ class AskTell:
                 f"An outcome's numbers are at most {LARGEST:g}, not {outcome!r:.80}. "
                 "Tell it again, or tell None if the reading failed."
             )
-        numbers = readable(told)
+        numbers = readable(told[None], self._body)[0]
         self._journal.write(tell=self._next.key, outcome=numbers.tolist())
         self._open, self._waiting = False, True
         self._exchange.answers.put(numbers)
@@ -124,42 +124,9 @@ def _stop(exchange: Exchange, worker: threading.Thread) -> None:
         worker.join()
 
 
-def _work(run: Run, wiring: Wiring, exchange: Exchange) -> None:
+def _work(run: Run, wiring: Wiring, caller: Caller, exchange: Exchange) -> None:
     try:
-        carry_out(run, wiring, careful=True)
+        execute(run, wiring, caller=caller)
         exchange.questions.put(None)
     except BaseException as error:
         exchange.questions.put(error)
-
-
-def _wire(plan: Plan, exchange: Exchange) -> Wiring:
-    """The scenario's own body still gives the bounds and fits trajectories. Only its trials are the caller's."""
-    model: Any = plan.parts["body"].component
-    tester: Any = plan.parts["evaluation"].component
-
-    def perform(body: Any, actions: Array, seeds: Indices) -> Any:
-        if not exchange.journal:  # The components are still being built, and a teacher may check its file.
-            return model.perform(body, actions, seeds)
-        return Trials(actions, np.array([exchange.outcome(*row) for row in zip(actions, seeds.tolist(), strict=True)]))
-
-    def evaluate(evaluation: Any, rng: Rng) -> Any:
-        exchange.testing = True
-        metrics = tester.evaluate(evaluation, rng)
-        exchange.testing = False
-        return metrics
-
-    wiring = wire(
-        plan.overriding("body", perform=perform, absence=lambda _: None).overriding("evaluation", evaluate=evaluate)
-    )
-    refuse_unattended(wiring)
-    if plan.schedule.evaluate_every:
-        if wiring.having(Stepped):
-            raise InputError(
-                "A test would put the robot back in saved states, which only a simulator can. Pass tests=False."
-            )
-        if getattr(wiring.components["evaluation"], "surveys", False):
-            raise InputError(
-                "Making test goals would cost the robot thousands of trials. "
-                "Set evaluation.test_goals, or pass tests=False."
-            )
-    return evolve(wiring, plan=plan)

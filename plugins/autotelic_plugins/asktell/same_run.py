@@ -7,7 +7,7 @@ from typing import Any
 from attrs import asdict
 
 from autotelic import InputError, Run
-from autotelic.tooling import Plan
+from autotelic.scenarios import SPACES, Plan
 from autotelic_plugins.catalogue import as_toml
 
 
@@ -20,6 +20,9 @@ def refuse_if_changed(run: Run, plan: Plan) -> None:
     asked = {"run": asdict(plan.schedule)} | {
         name: {"use": part.use, **part.values} for name, part in plan.parts.items()
     }
+    for name, space in plan.spaces.items():
+        asked[f"{SPACES}.{name}"] = asdict(space, filter=lambda _, value: value is not None)
+        stored[f"{SPACES}.{name}"] = stored.get(SPACES, {}).get(name, {})
     for table, values in asked.items():
         origins = plan.scenario.tables[table].origins if table in plan.scenario.tables else {}
         for key, value in values.items():

@@ -1,6 +1,6 @@
 """A body with several outcome spaces."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from attrs import define
@@ -28,6 +28,10 @@ class ArmAndBall(Body):
     @property
     def spaces(self) -> Mapping[str, slice]:
         return {"hand": slice(0, 2), "ball": slice(2, 4), "noise": slice(4, 6)}
+
+    @property
+    def axis_names(self) -> Sequence[str]:
+        return [f"{space}_{axis}" for space in self.spaces for axis in "xy"]
 
     def perform(self, actions: Array, seeds: Indices) -> Trials:
         first, hand = (PlanarArm(joints=self.joints).perform(pose, seeds).outcomes for pose in np.hsplit(actions, 2))

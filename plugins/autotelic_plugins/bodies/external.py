@@ -3,13 +3,13 @@
 import numpy as np
 from attrs import define
 
-from autotelic import REQUIRED, Array, Body, Box, Indices, InputError, Trials, parameter
+from autotelic import REQUIRED, Array, Body, Box, Delegated, Indices, InputError, Trials, parameter
 
 _ABSENT = '"external" stands for a real robot, which only a Python program can move, through AskTell.'
 
 
 @define
-class External(Body):
+class External(Body, Delegated):
     """A real robot: the bounds of its actions, and its outcome at rest. `AskTell` drives it."""
 
     low: list[float] = parameter(REQUIRED, "The lowest value of each action.", at_least=-1e12, at_most=1e12)
@@ -30,7 +30,8 @@ class External(Body):
     def rest(self) -> Array:
         return np.array(self.at_rest)
 
-    def absence(self) -> str | None:
+    @property
+    def without_caller(self) -> str:
         return _ABSENT
 
     def perform(self, actions: Array, seeds: Indices) -> Trials:

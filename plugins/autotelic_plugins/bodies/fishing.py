@@ -1,17 +1,18 @@
 """The fishing robot of the SGIM paper."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import mujoco
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Box, Mask, Trials, parameter
-from autotelic_plugins.bodies.film import Film
-from autotelic_plugins.bodies.line import hang_line
-from autotelic_plugins.bodies.moving import Controls, MovingBody
-from autotelic_plugins.bodies.primitive import Primitive
-from autotelic_plugins.bodies.simulator import Simulator
+from autotelic import Array, Box, Film, Mask, Streaming, Trials, parameter
+from autotelic_plugins.bodies.simulation.filming import film_poses
+from autotelic_plugins.bodies.simulation.line import hang_line
+from autotelic_plugins.bodies.simulation.moving import Controls, MovingBody
+from autotelic_plugins.bodies.simulation.primitive import Primitive
+from autotelic_plugins.bodies.simulation.simulator import Simulator
 
 HORIZON = 2.0
 """A hook that is still in the air after this many seconds is a miss."""
@@ -29,12 +30,24 @@ def splash(before: Array, after: Array) -> Array:
 
 
 @define
-class Fishing(MovingBody):
+class Fishing(MovingBody, Streaming):
     """A six-joint arm that casts a hook with a flexible rod. The outcome is where the hook first meets the water."""
 
-    noise: float = parameter(0.028, "Deviation of the noise on each of the 25 parameters.", at_least=0, at_most=1)
-    line_segments: int = parameter(1, "1 is the fast, weightless line. 30 is the paper's.", at_least=1, at_most=60)
-    substeps: int = parameter(1, "Divides the time step, to check the physics.", at_least=1, at_most=100)
+    noise: float = parameter(
+        0.028, "Standard deviation of the noise on each of an action's 25 numbers.", at_least=0, at_most=1
+    )
+    line_segments: int = parameter(
+        1,
+        "Links of the fishing line. 1 is a fast, weightless tendon, and 30 is the paper's line.",
+        at_least=1,
+        at_most=60,
+    )
+    substeps: int = parameter(
+        1,
+        "Physics steps in place of each normal one, to check that results do not depend on the time step.",
+        at_least=1,
+        at_most=100,
+    )
     _hanging: Array = field(init=False)
     _streaming: bool = field(init=False, default=False)
 
@@ -59,12 +72,19 @@ class Fishing(MovingBody):
         last = next(iter(np.flatnonzero(hooks[:, 2] <= 0)), len(poses) - 1)
         model = self._simulator.model
         stride = round(0.02 / model.opt.timestep)
-        return Film(model, poses[last % stride : last + 1 : stride], 0.02, goal)
+        return film_poses(model, poses[last % stride : last + 1 : stride], 0.02, goal)
 
-    def start_streaming(self) -> int:
-        """The senses are the angles of the arm and the rod, the hook's position, and whether it is wet."""
-        self._streaming = True
+    @property
+    def axis_units(self) -> Sequence[str]:
+        return ["m", "m"]
+
+    @property
+    def sense_count(self) -> int:
+        """The angles of the arm and the rod, the hook's position, and whether it is wet."""
         return _ANGLES + 4
+
+    def start_streaming(self) -> None:
+        self._streaming = True
 
     def _simulate(self, actions: Array, controls: Controls) -> Trials:
         count, timestep = len(actions), self._simulator.model.opt.timestep

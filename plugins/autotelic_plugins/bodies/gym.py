@@ -1,14 +1,14 @@
 """Any Gymnasium environment as a body."""
 
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from attrs import define, field
 
-from autotelic import REQUIRED, Array, Body, Box, Indices, InputError, Trials, hint, parameter
-from autotelic_plugins.bodies.primitive import Primitive
+from autotelic import REQUIRED, Array, Body, Box, Indices, InputError, Trials, Upgrading, Wrapping, hint, parameter
+from autotelic_plugins.bodies.simulation.primitive import Primitive
 
 try:
     import gymnasium
@@ -20,7 +20,7 @@ _BLOWN_UP = slice(3, 6)
 
 
 @define
-class Gym(Body):
+class Gym(Body, Upgrading, Wrapping):
     """A Gymnasium environment. An action is one episode, played in open loop through a few values per control."""
 
     env: str = parameter(REQUIRED, 'The id of a registered environment, like "Pendulum-v1".')
@@ -31,7 +31,9 @@ class Gym(Body):
         50, "Steps in an episode, unless the environment ends it sooner.", at_least=1, at_most=100_000
     )
     knots: int = parameter(4, "Values per control, evenly spaced in time.", at_least=1, at_most=100)
-    random_start: bool = parameter(False, "Seed each episode anew. By default, all begin alike.")
+    random_start: bool = parameter(
+        False, "Reset the environment with another seed for each episode. By default, all begin alike."
+    )
     time_limit: bool = parameter(False, "Let the environment's registered time limit end an episode before `steps`.")
     _seeds: int = field(init=False, default=2**63)
     _env: Any = field(init=False)
@@ -64,7 +66,9 @@ class Gym(Body):
             raise InputError(f"outcome must list entries from 0 to {len(first) - 1}, the observation's last.")
         self._primitive, self._rest = Primitive(ranges, 1, 1, self.knots), first[self.outcome]
         if self._physics is not None:
-            from autotelic_plugins.bodies.simulator import keep_quiet  # Imports MuJoCo, which others do without.
+            from autotelic_plugins.bodies.simulation.simulator import (
+                keep_quiet,  # Imports MuJoCo, which others do without.
+            )
 
             keep_quiet()
         if self.random_start:
@@ -92,6 +96,12 @@ class Gym(Body):
     def rest(self) -> Array:
         """The outcome's entries in the first observation."""
         return self._rest.copy()
+
+    @property
+    def axis_names(self) -> Sequence[str]:
+        """After the entries of the observation, unless one is taken twice."""
+        distinct = len({*self.outcome}) == len(self.outcome)
+        return [f"observation_{entry}" for entry in self.outcome] if distinct else super().axis_names
 
     def perform(self, actions: Array, seeds: Indices) -> Trials:
         episodes = [self._episode(action, int(seed)) for action, seed in zip(actions, seeds, strict=True)]

@@ -9,11 +9,11 @@ import mujoco
 import numpy as np
 from attrs import define, field
 
-from autotelic import REQUIRED, Array, Box, InputError, Trials, hint, parameter
-from autotelic_plugins.bodies.film import Film
-from autotelic_plugins.bodies.moving import Controls, MovingBody
-from autotelic_plugins.bodies.primitive import Primitive
-from autotelic_plugins.bodies.simulator import Simulator, cannot_simulate, keep_quiet
+from autotelic import REQUIRED, Array, Box, Bundled, Film, InputError, Trials, hint, parameter
+from autotelic_plugins.bodies.simulation.filming import film_poses
+from autotelic_plugins.bodies.simulation.moving import Controls, MovingBody
+from autotelic_plugins.bodies.simulation.primitive import Primitive
+from autotelic_plugins.bodies.simulation.simulator import Simulator, cannot_simulate, keep_quiet
 
 MAX_STEPS = 200_000
 _ROOM = 4_000_000
@@ -22,22 +22,29 @@ _OBJECT = mujoco.mjtObj
 
 
 @define
-class Mjcf(MovingBody):
+class Mjcf(MovingBody, Bundled):
     """A MuJoCo model from an MJCF file. An action moves each actuator through a few values within its range."""
 
     model: Path = parameter(REQUIRED, "The MJCF file.")
     outcome: str = parameter(REQUIRED, "A sensor, or a site, body or geom for its position, read at the end.")
-    also: list[str] = parameter([], "More such names. Each becomes an outcome space of its own.")
+    also: list[str] = parameter(
+        [], "Further sensors, sites, bodies or geoms to read. Each becomes an outcome space of its own."
+    )
     duration: float = parameter(1.0, "Seconds that a movement lasts.", above=0, at_most=600)
     knots: int = parameter(4, "Values per actuator, evenly spaced in time.", at_least=1, at_most=100)
     noise: float = parameter(
-        0.0, "Deviation of the noise on each value, whose range is -1 to 1.", at_least=0, at_most=1
+        0.0,
+        "Standard deviation of the noise on each number of an action, whose range is -1 to 1.",
+        at_least=0,
+        at_most=1,
     )
     control_range: tuple[float, float] | None = parameter(
-        None, "For the actuators that have no range of their own.", at_least=-1e9, at_most=1e9
+        None, "The lowest and highest command of each actuator that has no ctrlrange.", at_least=-1e9, at_most=1e9
     )
     _columns: list[int] = field(init=False, factory=list)
     _spaces: dict[str, slice] = field(init=False)
+    _axes: dict[str, str] = field(init=False, factory=dict)
+    """The unit of each axis, by its name."""
     _rest: Array = field(init=False)
     _steps: int = field(init=False)
 
@@ -65,6 +72,10 @@ class Mjcf(MovingBody):
         for sensor in map(model.sensor, sensors.values()):
             self._columns += range(sensor.adr[0], sensor.adr[0] + sensor.dim[0])
             edges.append(len(self._columns))
+            if sensor.type[0] == int(mujoco.mjtSensor.mjSENS_FRAMEPOS):
+                self._axes |= {f"{sensor.name}_{axis}" if len(sensors) > 1 else axis: "m" for axis in "xyz"}
+            else:
+                self._axes |= {f"{sensor.name}_{number}": "" for number in range(sensor.dim[0])}
         self._spaces = {name: slice(*span) for name, span in zip(sensors, pairwise(edges), strict=True)}
         try:
             self._rest = _first_readings(model)[self._columns]
@@ -80,6 +91,14 @@ class Mjcf(MovingBody):
     def spaces(self) -> Mapping[str, slice]:
         return self._spaces
 
+    @property
+    def axis_names(self) -> Sequence[str]:
+        return [*self._axes]
+
+    @property
+    def axis_units(self) -> Sequence[str]:
+        return [*self._axes.values()]
+
     def companions(self) -> Sequence[Path]:
         """Included files, meshes and textures."""
         return sorted(
@@ -90,7 +109,7 @@ class Mjcf(MovingBody):
         model, stride = self._simulator.model, self._steps // 50 + 1
         poses, _ = self._rehearse(action, seed, (self._steps + 1) * model.opt.timestep)
         place = goal[~np.isnan(goal)]
-        return Film(
+        return film_poses(
             model,
             poses[self._steps % stride :: stride],
             stride * model.opt.timestep,

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import define
 
-from autotelic import Array, Body, Box, Indices, InputError, Trajectory, Trials, parameter
-from autotelic_plugins.bodies.film import Film
+from autotelic import Array, Body, Box, Film, Filmed, Indices, InputError, Puppet, Trajectory, Trials, parameter
 
 
 @define
-class PlanarArm(Body):
+class PlanarArm(Body, Puppet, Filmed):
     """An arm of equal links, of total length 1, in a plane. The outcome is its tip's (x, y)."""
 
     joints: int = parameter(7, "Number of joints. Each has one action in [-1, 1].", at_least=1, at_most=10_000)
@@ -45,6 +44,8 @@ class PlanarArm(Body):
     def film(self, action: Array, seed: int, goal: Array) -> Film:
         import mujoco  # Slow to import, and only drawing needs it.
 
+        from autotelic_plugins.bodies.simulation.filming import film_poses
+
         spec, length = mujoco.MjSpec(), 1 / self.joints
         if self.joints > 500:
             raise InputError("An arm of more than 500 joints cannot be drawn.")
@@ -54,7 +55,7 @@ class PlanarArm(Body):
             link.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, fromto=[0, 0, 0, length, 0, 0], size=[0.012, 0, 0])
             link = link.add_body(pos=[length, 0, 0])
         link.add_geom(size=[0.02, 0, 0], rgba=[0.85, 0.35, 0.1, 1])
-        return Film(spec.compile(), np.linspace(0, action * self.max_angle, 26), 0.04, goal)
+        return film_poses(spec.compile(), np.linspace(0, action * self.max_angle, 26), 0.04, goal)
 
     def _links(self, actions: Array) -> Array:
         """The direction of each link, (2, n, joints)."""

@@ -1,16 +1,32 @@
 """The rover of the instant-replay poster."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import mujoco
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Body, Box, Indices, InputError, Mask, Rng, Trials, parameter
-from autotelic_plugins.bodies.film import Film
-from autotelic_plugins.bodies.simulator import keep_quiet
+from autotelic import (
+    Array,
+    Body,
+    Box,
+    Film,
+    Indices,
+    InputError,
+    Mask,
+    Outlines,
+    Points,
+    Recorded,
+    Rng,
+    Snapshot,
+    Stepped,
+    Trials,
+    parameter,
+)
+from autotelic_plugins.bodies.simulation.filming import film_poses
+from autotelic_plugins.bodies.simulation.simulator import keep_quiet
 
 RADIUS = 0.15
 RAYS = 16
@@ -18,21 +34,28 @@ SECONDS = 0.2
 """Of one control step."""
 TOP_SPEED = np.array([0.6, 0.75])
 """Metres and radians a second, which is 0.12 m and 0.15 rad a step."""
+ROOM = "room"
+"""The name of the plane that it drives in, for snapshots."""
+_CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) / 2
 _WALLS_ONLY = np.array([1, 0, 0, 0, 0, 0], dtype=np.uint8)
 
 
 @define
-class Rover(Body):
+class Rover(Body, Stepped, Recorded):
     """A rover in a walled room. An action drives and turns it for one step. It senses 16 ranges, 2 lights and stall."""
 
-    room: tuple[float, float] = parameter((4.0, 4.0), "Width and depth, around (0, 0).", at_least=1, at_most=100)
+    room: tuple[float, float] = parameter(
+        (4.0, 4.0), "The room's width and depth in metres. Its centre is at (0, 0).", at_least=1, at_most=100
+    )
     obstacles: list[tuple[float, float, float, float]] = parameter(
         [(0.7, 0.6, 0.8, 0.6)], "Boxes, each as [x, y, width, depth].", at_least=-100, at_most=100
     )
     light: tuple[float, float] = parameter(
         (-1.3, 1.3), "Where the light is. Obstacles cast shadows.", at_least=-50, at_most=50
     )
-    start: tuple[float, float, float] = parameter((-1.0, -1.0, 0.0), "x, y and heading.", at_least=-50, at_most=50)
+    start: tuple[float, float, float] = parameter(
+        (-1.0, -1.0, 0.0), "Where the rover starts: x, y, and its heading in radians.", at_least=-50, at_most=50
+    )
     sight: float = parameter(3.0, "The longest range that is sensed.", at_least=0.1, at_most=200)
     _model: mujoco.MjModel = field(init=False)
     _data: mujoco.MjData = field(init=False)
@@ -72,6 +95,10 @@ class Rover(Body):
     @property
     def rest(self) -> Array:
         return self.sense(self.first_state[None]).ravel()
+
+    @property
+    def axis_names(self) -> Sequence[str]:
+        return [*(f"range_{ray}" for ray in range(RAYS)), "left_light", "right_light", "stall"]
 
     def place(self, state: Array) -> None:
         self._state = state.copy()
@@ -158,13 +185,14 @@ class Rover(Body):
         return states
 
     def film_states(self, states: Array, target: Array | None, caption: str) -> Film:
-        return Film(self._model, states[:, :3], SECONDS, target, caption)
+        return film_poses(self._model, states[:, :3], SECONDS, target, caption)
 
-    def snapshot(self) -> Mapping[str, Array]:
+    def snapshot(self) -> Mapping[str, Snapshot]:
+        boxes = np.array([(0, 0, *self.room), *self.obstacles])[:, None]
+        walls = boxes[..., :2] + _CORNERS * boxes[..., 2:]
         return {
-            "room": np.array(self.room),
-            "obstacles": np.reshape(self.obstacles, (-1, 4)),
-            "light": np.array(self.light),
+            "walls": Outlines(walls, "wall", ROOM, "#"),
+            "lights": Points(np.array([self.light]), "light", ROOM, "☼"),
         }
 
     def _move(self, state: Array, motor: Array) -> Array:

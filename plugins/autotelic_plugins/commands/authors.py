@@ -71,7 +71,7 @@ def check_plugin(
     settings: Settings = None,
     plugins: Plugins = None,
 ) -> None:
-    """Hold a component to the contract of its interface."""
+    """Test that a component keeps the rules of its interface, in a few short runs."""
     from autotelic import testing
 
     try:

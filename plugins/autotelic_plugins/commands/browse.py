@@ -6,7 +6,8 @@ from typer import Argument
 
 import autotelic
 from autotelic import InputError, Registry, hint
-from autotelic.tooling import KINDS, Schedule, kind_of
+from autotelic.api.interfaces import KINDS, kind_of
+from autotelic.scenarios import Schedule
 from autotelic_plugins.catalogue import installed, parameter_rows, summary, wiring_tree
 from autotelic_plugins.commands.options import Json, Plugins, ScenarioName, Settings, read_settings
 from autotelic_plugins.commands.terminal import console, only_json, say, say_json, say_table

@@ -6,14 +6,16 @@ from typing import Annotated
 import numpy as np
 from typer import Argument, Option
 
-from autotelic import Array, InputError, Run, Skill
-from autotelic.tooling import Typed
+from autotelic import Array, InputError, Points, Run, Skill
+from autotelic.scenarios import Typed
 from autotelic_plugins.files.goals import GoalFile
 
 ScenarioName = Annotated[str, Argument(metavar="SCENARIO", help="A built-in name, or a TOML file.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A stored run's folder.")]
 Budget = Annotated[int | None, Option(metavar="N", help="Actions to spend in all.")]
-Threads = Annotated[int | None, Option(min=1, max=1024, metavar="N", help="For the simulator. By default, every core.")]
+Threads = Annotated[
+    int | None, Option(min=1, max=1024, metavar="N", help="Threads for the simulator. By default, one per core.")
+]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="TABLE.KEY=VALUE", help="Change a parameter. May be repeated.")
 ]
@@ -23,6 +25,9 @@ Plugins = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 Goal = Annotated[str | None, Option(metavar="X,Y", help="One goal.")]
 GoalIndex = Annotated[int | None, Option(min=0, metavar="N", help="A goal that the learner discovered, from 0.")]
+SpaceName = Annotated[
+    str | None, Option(metavar="NAME", help="The outcome space of the goals. By default, the one tested first.")
+]
 
 
 def read_settings(settings: list[str] | None, option: str = "--set") -> dict[str, Typed]:
@@ -38,10 +43,13 @@ def chosen_goals(folder: Path, skill: Skill, text: str | None, index: int | None
     if [text, index, file].count(None) != 2:
         raise InputError("Name the goal in one way, such as --goal X,Y or --goal-index N.")
     if file:
-        return GoalFile.read(file).goals(skill.dimensions)
+        return GoalFile.read(file).goals(skill.dimensions, skill.space.axes)
     if index is not None:
-        stored = (arrays["discovered"] for arrays in Run(folder).arrays().values() if "discovered" in arrays)
-        found = next((goals for goals in stored if goals.shape[1:] == (skill.dimensions,)), np.empty(0))
+        marks = [mark for own in Run(folder).snapshots().values() for mark in own.values() if isinstance(mark, Points)]
+        offered = [
+            mark.goals for mark in marks if mark.goals is not None and mark.goals.shape[1:] == (skill.dimensions,)
+        ]
+        found = offered[-1] if offered else np.empty(0)
         if index >= len(found):
             raise InputError(f"--goal-index {index}: this run has {len(found)} discovered goals, counted from 0.")
         return found[[index]]

@@ -6,8 +6,10 @@ from typing import Annotated
 
 from typer import Option
 
-from autotelic import Body, InputError, Puppet, Registry, Stepped, Threaded
-from autotelic.tooling import Plan, kind_of, load_scenario, make_plan, one_blas_thread, wire
+from autotelic import InputError, Puppet, Registry, Stepped, Threaded
+from autotelic.api.interfaces import kind_of
+from autotelic.engine import one_blas_thread
+from autotelic.scenarios import load_scenario, make_plan, wire
 from autotelic_plugins.commands.options import Plugins, ScenarioName, Settings, Threads, read_settings
 from autotelic_plugins.commands.terminal import say
 from autotelic_plugins.files.demonstrations import write_demonstrations
@@ -33,12 +35,15 @@ def remake(
     """Make test goals and the three teachers' demonstrations for a scenario's body."""
     registry = Registry(plugins or ())
     plan = make_plan(load_scenario(scenario, registry).with_settings(read_settings(settings)), registry)
-    body = wire(make_plan(plan.scenario, registry, ["body"])).components["body"]
+    memories = [name for name, part in plan.only("evaluation").parts.items() if kind_of(part.component) == "memory"]
+    wiring = wire(plan.only("body", *memories))
+    body = wiring.components["body"]
     if isinstance(body, Stepped):
         raise InputError("This body is stepped in closed loop, so it has no fixed area to tile.")
     if isinstance(body, Threaded):
         body.use_threads(threads or os.cpu_count() or 1)
-    use, spaces = plan.parts["body"].use, _tested_spaces(plan, body)
+    tested = [wiring.spaces()[table] for table in memories] or [wiring.description.outcome_space()]
+    use, spaces = plan.parts["body"].use, {space.name: space for space in tested}
     goal_files = {to / f"{use}-{f'{slug(name)}-' * (len(spaces) > 1)}goals.csv": name for name in spaces}
     paths = [to / f"{use}-teacher-{number}.csv" for number in (1, 2, 3)]
     if taken := [path for path in (*goal_files, *paths) if path.exists()]:
@@ -47,7 +52,7 @@ def remake(
     with one_blas_thread():
         for path, name in goal_files.items():
             survey = tile_goals(body, spaces[name], trials, seed)
-            write_goals(path, survey.goals(spaces[name]), survey.side, made_for(body))
+            write_goals(path, survey.goals(spaces[name]), spaces[name].axes, survey.side, made_for(body))
             say(f"{path}: {len(survey.chosen)} goals, one per tile of side {survey.side:g}")
         puppet: object = body
         if goals_only or not isinstance(puppet, Puppet):
@@ -64,11 +69,3 @@ def remake(
                 if shown
                 else f"{path} is left out: no movement repeats."
             )
-
-
-def _tested_spaces(plan: Plan, body: Body) -> dict[str, slice]:
-    """The outcome spaces of the memories that the evaluation tests, by name."""
-    tables = [name for name, part in plan.only("evaluation").parts.items() if kind_of(part.component) == "memory"]
-    columns = [wire(plan.only(table, "body")).components[table].columns for table in tables] or [slice(None)]
-    names = [next((name for name, own in body.spaces.items() if own == found), "outcome") for found in columns]
-    return dict(zip(names, columns, strict=True))

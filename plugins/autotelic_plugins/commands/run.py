@@ -7,7 +7,7 @@ from typer import Option
 
 import autotelic
 from autotelic import InputError, Run, Score, Status
-from autotelic.tooling import printable
+from autotelic.api.errors import printable
 from autotelic_plugins.commands.options import (
     Budget,
     Json,

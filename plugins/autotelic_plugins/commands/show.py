@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from autotelic import InputError, Skill
-from autotelic_plugins.commands.options import Goal, GoalIndex, Plugins, RunFolder, chosen_goals
+from autotelic_plugins.commands.options import Goal, GoalIndex, Plugins, RunFolder, SpaceName, chosen_goals
 from autotelic_plugins.commands.terminal import say
 
 
@@ -16,17 +16,17 @@ def show(
     goal_index: GoalIndex = None,
     to: Annotated[Path | None, Option(metavar="FILE.gif", help="By default, a new file in the run's folder.")] = None,
     viewer: Annotated[bool, Option("--viewer", help="Play it in MuJoCo's viewer instead.")] = False,
+    space: SpaceName = None,
     plugins: Plugins = None,
 ) -> None:
     """Animate the learned movement toward a goal."""
-    from autotelic_plugins.evaluations.filming import film_of
-    from autotelic_plugins.reports.animation import play, write_gif
+    from autotelic_plugins.reports.animation import captioned, play, write_gif
 
     if to and to.suffix.lower() != ".gif":
         raise InputError(f"{to}: the name must end in .gif.")
-    skill = Skill(folder, plugins or ())
+    skill = Skill(folder, plugins or (), space=space)
     goals = chosen_goals(folder, skill, goal, goal_index)
-    film = film_of(skill, skill.reach(goals))
+    film = captioned(skill, goals)
     if viewer:
         play(film)
         return

@@ -4,17 +4,16 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from typer import Option
+from typer import Argument, Option
 
 from autotelic import Array, InputError, Registry, Run, Skill
-from autotelic.tooling import wire
-from autotelic_plugins.commands.options import Goal, GoalIndex, Json, Plugins, RunFolder, chosen_goals
+from autotelic.engine import plan_of
+from autotelic.scenarios import wire
+from autotelic_plugins.commands.options import Goal, GoalIndex, Json, Plugins, RunFolder, SpaceName, chosen_goals
 from autotelic_plugins.commands.terminal import only_json, say, say_json, say_table
-from autotelic_plugins.evaluations.filming import extent
-from autotelic_plugins.files import export as exporting
 from autotelic_plugins.files.demonstrations import write_demonstrations
 from autotelic_plugins.files.made_for import made_for
-from autotelic_plugins.points import point_text, score_text
+from autotelic_plugins.points import extent_of, point_text, score_text
 
 
 def reach(
@@ -22,12 +21,13 @@ def reach(
     goal: Goal = None,
     goal_index: GoalIndex = None,
     goals: Annotated[Path | None, Option(metavar="FILE", help="A CSV file with one goal per row.")] = None,
+    space: SpaceName = None,
     plugins: Plugins = None,
     as_json: Json = False,
 ) -> None:
     """Try a run's learned skill on goals of your own."""
     with only_json(as_json):
-        skill = Skill(folder, plugins or ())
+        skill = Skill(folder, plugins or (), space=space)
         attempts = skill.reach(chosen_goals(folder, skill, goal, goal_index, goals))
     rows = list(zip(attempts.goals, attempts.actions, attempts.outcomes, attempts.errors.tolist(), strict=True))
     if as_json:
@@ -43,7 +43,7 @@ def reach(
             ]
         )
     else:
-        size = extent(skill, attempts)
+        size = extent_of(attempts.goals, attempts.outcomes, skill.space.rest)
         say_table(
             ["goal", "outcome", "error"],
             [(_point(aim, size), _point(outcome, size), score_text(error)) for aim, _, outcome, error in rows],
@@ -52,21 +52,22 @@ def reach(
 
 
 def export(
-    folder: RunFolder,
+    folder: Annotated[Path, Argument(metavar="RUN_OR_STUDY", help="A stored run's or study's folder.")],
     to: Annotated[Path, Option(metavar="FILE", help="A .csv or .npz file.")],
     demonstrations: Annotated[
         bool, Option("--demonstrations", help="Write what teachers showed, as a teacher's CSV file.")
     ] = False,
     plugins: Plugins = None,
 ) -> None:
-    """Write a run's trials to a file."""
-    stored = Run(folder)
+    """Write a run's trials, or a study's results, to a file."""
+    from autotelic_plugins.files import export as exporting
+
     if not demonstrations:
-        exporting.export(stored, to)
+        exporting.export(folder, to)
     elif to.suffix.lower() != ".csv" or to.exists():
         raise InputError(f"{to}: demonstrations go to a new file whose name ends in .csv.")
-    elif shown := stored.demonstrations():
-        body = wire(stored.plan(Registry(plugins or ()), ["body"])).components["body"]
+    elif shown := Run(folder).demonstrations():
+        body = wire(plan_of(Run(folder), Registry(plugins or ()), ["body"])).components["body"]
         to.parent.mkdir(parents=True, exist_ok=True)
         write_demonstrations(to, shown, [made_for(body)])
     else:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
-from autotelic.tooling import printable
+from autotelic.api.errors import printable
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -1,0 +1,5 @@
+"""Evaluations test what has been learned, on goals that no learner sees."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

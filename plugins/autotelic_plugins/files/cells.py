@@ -13,12 +13,15 @@ UNIT = re.compile(r"[(\[]?(m|s|rad|-*)[)\]]?")
 """A cell of a row that holds the columns' units, or a rule under the header."""
 _SI = r"(m|s|sec|rad|N|Nm|kg|Hz|V|A|J|W|Pa|K|met(er|re)s?|seconds?|radians?|1)(\^?-?\d|[²³])?"
 _SI_UNIT = re.compile(rf"\s*(-*|{_SI}(\s*[ /*·]\s*{_SI})*)\s*", re.IGNORECASE)
-_SCALED_UNIT = re.compile(
-    r"(?<![^\W_])(?<!\d )([µμmcdk]m|(milli|centi|kilo)met(er|re)s?|ft|feet|inch(es)?|in(?=[)\]])|°|deg(rees?)?|mrad"
-    r"|[µμmn]s(ec)?|(milli|micro|nano)seconds?|\ufffd[ms]?)[)\].]?$",
-    re.IGNORECASE,
+_SCALED = (
+    r"([µμmcdk]m|(milli|centi|kilo)met(er|re)s?|ft|feet|inch(es)?|in(?=[)\]])|°|deg(rees?)?|mrad"
+    r"|[µμmn]s(ec)?|(milli|micro|nano)seconds?|\ufffd[ms]?)"
 )
-"""At the end of a heading, but not as part of a measure such as "50 cm". Outside UTF-8, ° and µ are read as U+FFFD."""
+"""Outside UTF-8, ° and µ are read as U+FFFD."""
+_SCALED_UNIT = re.compile(
+    rf"((?<![^\W_])(?<!\d )|^[xyz]){_SCALED}[)\].]?$|^{_SCALED}_|\b(in|units?:?)\s+{_SCALED}(?!\w)", re.IGNORECASE
+)
+"""At either end of a heading, or after "in" or "units", but not as part of a measure such as "50 cm"."""
 
 
 def name_of(heading: str) -> str:

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from attrs import frozen
 
-from autotelic import Array, Demonstration, Indices, InputError, Mimic, Puppet, Trajectory, draw_seeds, stream
-from autotelic.tooling import printable
+from autotelic import Array, Demonstration, Indices, InputError, Mimic, Puppet, Trajectory, draw_seeds, random_stream
+from autotelic.api.errors import printable
 from autotelic_plugins.files.cells import BLANK
 from autotelic_plugins.files.made_for import differences
 from autotelic_plugins.files.spreadsheet import MAX_BYTES, read_sheet
@@ -139,7 +139,7 @@ def _check_positions(samples: _Samples, body: Mimic) -> None:
 
 def _check_outcomes(path: Path, shown: Sequence[Demonstration], body: Puppet) -> None:
     """Outcomes in other units lie far from where the body ends up when it is led through the same movements."""
-    rng, some = stream(0, "rehearsal"), shown[:: -(-len(shown) // _REHEARSED)]
+    rng, some = random_stream(0, "rehearsal"), shown[:: -(-len(shown) // _REHEARSED)]
     told = np.array([one.outcome for one in some])
     found = body.follow([one.trajectory for one in some], draw_seeds(len(some), rng))
     gaps = np.linalg.norm(told - found, axis=1)

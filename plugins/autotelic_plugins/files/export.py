@@ -1,13 +1,19 @@
-"""Writes a run's trials for other programs."""
+"""Writes a run's trials, or a study's results, for other programs."""
 
 import csv
 import zipfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autotelic import InputError, Run
-from autotelic.tooling import user_path
+from autotelic.storage import Table, replacing, user_path
+from autotelic_plugins.studies.stored import Study
+
+_STARTS = (["trial", "episode", "strategy"], ["condition", "seed", "actions"])
+"""The first columns of each kind of export."""
 
 
 def cell(text: str) -> str:
@@ -15,54 +21,70 @@ def cell(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def _is_export(path: Path) -> bool:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            return {"trial.npy", "episode.npy", "strategy.npy"} <= set(archive.namelist())
-    with path.open("rb") as file:
-        start = file.read(23)
-    return start in (b"", b"trial,episode,strategy,")
+def export(run: Run | Study | str | Path, to: str | Path) -> None:
+    """Write a run's trials, or a study's `table()`, over nothing but an earlier export.
 
+    Args:
+        run: A run or study, or its folder.
+        to: A name that ends in .csv or .npz.
 
-def export(run: Run, to: str | Path) -> None:
-    """Write the trials to a .csv or .npz file."""
-    path = user_path(to)
+    >>> import autotelic
+    >>> export(autotelic.run("arm-random", budget=20), "trials.npz")
+    >>> np.load("trials.npz")["outcomes"].shape
+    (20, 2)
+    """
+    path, source = user_path(to), run if isinstance(run, Run | Study) else _opened(user_path(run))
     if path.suffix.lower() not in (".csv", ".npz"):
         raise InputError(f"{path}: the name must end in .csv or .npz.")
-    if path.resolve().is_relative_to((run.folder / "inputs").resolve()):
+    if path.resolve().is_relative_to((source.folder / "inputs").resolve()):
         raise InputError(f"{path} is among the run's own input files. Export to another place.")
     if path.exists() and not _is_export(path):
         raise InputError(f"{path} exists, and is not an earlier export. Choose another name, or delete it first.")
-    history = run.history()
-    trials, episodes = history.trials, {episode.number: episode for episode in run.episodes()}
-    makers = [episodes[number] for number in history.episodes.tolist()]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    try:
+    table = source.table() if isinstance(source, Study) else source.trial_table()
+    with replacing(path) as draft:
         if path.suffix.lower() == ".npz":
-            with draft.open("wb") as archive:
-                np.savez(
-                    archive,
-                    trial=np.arange(len(trials)),
-                    episode=history.episodes,
-                    strategy=np.array([maker.strategy for maker in makers], dtype=str),
-                    actions=trials.actions,
-                    outcomes=trials.outcomes,
-                    goals=history.goals,
-                    table=np.array([maker.table for maker in makers], dtype=str),
-                    observed=history.observed,
-                )
+            with draft.open("wb") as file:
+                np.savez(file, **_arrays(table, isinstance(source, Run)))
         else:
-            with draft.open("w", newline="", encoding="utf-8") as file:
-                writer = csv.writer(file)
-                actions = [f"action_{i}" for i in range(trials.actions.shape[1])]
-                outcomes = [f"outcome_{i}" for i in range(trials.outcomes.shape[1])]
-                writer.writerow(["trial", "episode", "strategy", *actions, *outcomes, "table", "observed"])
-                for row, (maker, missed) in enumerate(zip(makers, trials.missed, strict=True)):
-                    outcome = [""] * len(outcomes) if missed else trials.outcomes[row].tolist()
-                    numbers = [*trials.actions[row].tolist(), *outcome]
-                    marks = [cell(maker.table), int(history.observed[row])]
-                    writer.writerow([row, maker.number, cell(maker.strategy), *numbers, *marks])
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+            _write_csv(draft, table)
+
+
+def _opened(folder: Path) -> Run | Study:
+    return Study(folder) if Study.is_in(folder) else Run(folder)
+
+
+def _is_export(path: Path) -> bool:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return any({f"{name}.npy" for name in start} <= set(archive.namelist()) for start in _STARTS)
+    with path.open("rb") as file:
+        first = file.read(30)
+    return not first or any(first.startswith(f"{','.join(start)},".encode()) for start in _STARTS)
+
+
+def _arrays(table: Table, trials: bool) -> dict[str, Any]:
+    """Text needs no pickle as an array of strings. A trial's numbered columns go together, as `actions` and so on."""
+    arrays = {name: np.array([text or "" for text in c], str) if c.dtype == object else c for name, c in table.items()}
+    for stem in ("action", "outcome", "goal") if trials else ():
+        names = [name for name in table if name.removeprefix(f"{stem}_").isdigit()]
+        arrays[f"{stem}s"] = np.column_stack([arrays.pop(name) for name in names])
+    return arrays
+
+
+def _write_csv(path: Path, table: Table) -> None:
+    """A run's file ends with `observed`, as it always has. `Run.trial_table` has the times and goals too."""
+    names = [*table][: [*table].index("observed") + 1] if "trial" in table and "observed" in table else [*table]
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(cell, names))
+        for start in range(0, len(table[names[0]]), 10_000):
+            writer.writerows(zip(*(_cells(table[name][start : start + 10_000]) for name in names), strict=True))
+
+
+def _cells(column: NDArray[Any]) -> list[Any]:
+    if column.dtype == object:
+        texts = {text: cell(text or "") for text in set(column)}
+        return [texts[text] for text in column]
+    if column.dtype.kind == "f" and np.isnan(column).any():
+        return list(np.where(np.isnan(column), "", column.astype(object)))
+    return list(column.astype(int if column.dtype == bool else column.dtype).tolist())

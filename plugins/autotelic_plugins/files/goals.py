@@ -2,17 +2,21 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from attrs import frozen
 
 from autotelic import Array, InputError
+from autotelic_plugins.files.cells import name_of
 from autotelic_plugins.files.sheet import Sheet
 from autotelic_plugins.files.spreadsheet import read_sheet
 
 MAX_GOALS = 100_000
 _NO_AXIS = re.compile(r"|(row_)?(index|idx|id|no|nr|num|number|n|i)|row|goal|trial|name|label|time|t|unnamed_\d+")
-_STEMS = [re.compile(r"goals?"), re.compile(r"|outcome|.*(goal|target|desired).*"), re.compile(r".*")]
+_STEMS = [
+    re.compile(stem) for stem in (r"goals?", r"(goal|target|desired)(_?(pos|position|point))?", r"|outcome", r".*")
+]
 """Where several sets of columns could hold the goals, the first of these stems that fits one decides."""
 _SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average|avg|median)s?:?", re.IGNORECASE)
 _ADVICE = "Head the columns x, y or goal_0, goal_1, ..."
@@ -61,8 +65,12 @@ class GoalFile:
         match = re.search(r"tile: (\d+\.\d+(e[+-]\d+)?)", self.sheet.notes)
         return float(match[1]) or None if match else None
 
-    def goals(self, dimensions: int) -> Array:
-        sheet, named = self.sheet, self._by_name(dimensions)
+    def goals(self, dimensions: int, axes: Sequence[str] = ()) -> Array:
+        """`axes` are the names of the space's own axes."""
+        sheet, own = self.sheet, [name_of(axis) for axis in axes]
+        if own == [*"xyz"[: len(own)]]:
+            own = []  # The usual names, which may stand for any three numbers.
+        named = sheet.named(*own) if own and {*own} <= {*sheet.header} else self._by_name(dimensions, own)
         columns = named or self._in_order(dimensions)
         goals = sheet.numbers(columns)
         row, cells = sheet.rows[-1]
@@ -74,7 +82,7 @@ class GoalFile:
         sheet.tell_what_is_left_out(columns)
         return goals
 
-    def _by_name(self, dimensions: int) -> list[int]:
+    def _by_name(self, dimensions: int, own: list[str]) -> list[int]:
         sheet, sets = self.sheet, axes_in(self.sheet.header)
         for stems in _STEMS:
             fitting = [key for key in sets if stems.fullmatch(key[0])]
@@ -91,6 +99,11 @@ class GoalFile:
                 raise InputError(f"{sheet.path}: the goals may be in {' or in '.join(titles[:3])}. Keep one set.")
             if fitting[0][1] == "0" and (axes[0] > 1 or axes[-1] - axes[0] >= dimensions):
                 raise InputError(f"{sheet.path}: the columns {titles[0]} must count up from 0 or 1.")
+            letters = [name.rpartition("_")[2] for name in own]
+            if fitting[0][1] == "x" and own and len({*letters} & {*"xyz"}) == dimensions:
+                if sorted(letters) != ["xyz"[axis] for axis in axes]:
+                    raise InputError(f"{sheet.path} has the columns {titles[0]}, but the axes are {', '.join(own)}.")
+                return [columns[sorted(letters).index(letter)] for letter in letters]
             return list(columns)
         return []
 
@@ -105,10 +118,15 @@ class GoalFile:
         columns = list(range(margin, margin + dimensions))
         if not sheet.header:
             counts = [cells[margin] for _, cells in sheet.rows]
-            if len(counts) > 1 and first[margin:] == list(map(str, range(dimensions))):
+            whole = all(cell.isdigit() for cell in first[margin:]) and len({*first[margin:]}) == dimensions
+            decimal = not any(cell.lstrip("-").isdigit() for _, cells in sheet.rows[1:] for cell in cells[margin:])
+            if len(counts) > 1 and whole and (decimal or first[margin:] == list(map(str, range(dimensions)))):
                 raise sheet.fault(top, f"may be a goal, or the numbers that pandas writes for headings. {_ADVICE}")
             if len(counts) > 2 and any(counts == list(map(str, range(n, n + len(counts)))) for n in (0, 1)):
                 raise sheet.fault(top, f"the first column counts the rows, so it may be no part of a goal. {_ADVICE}")
+            for row, cells in sheet.above[-1:]:
+                if (letters := re.findall(r"(?<![a-z])[xyz](?![a-z])", " ".join(cells).lower())) != sorted(letters):
+                    raise sheet.fault(row, f"names the axes in another order, but is no header. {_ADVICE}")
         names = sheet.header[margin:]
         for place, name in enumerate(names):
             letters = [word for word in name.split("_") if word in ("x", "y", "z")]
@@ -121,8 +139,10 @@ class GoalFile:
         return columns
 
 
-def write_goals(path: Path, goals: Array, tile: float, made_for: str) -> None:
+def write_goals(path: Path, goals: Array, axes: Sequence[str], tile: float, made_for: str) -> None:
     """With every digit, since outcomes may lie far from 0."""
-    names = list("xyz"[: goals.shape[1]]) if goals.shape[1] <= 3 else [f"goal_{i}" for i in range(goals.shape[1])]
+    names = (
+        axes if all(re.fullmatch(r"(\w+_)?[xyz]", axis) for axis in axes) else [f"goal_{i}" for i in range(len(axes))]
+    )
     lines = [made_for, f"# tile: {tile:.6e}", ",".join(names), *(",".join(map(repr, row)) for row in goals.tolist())]
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")

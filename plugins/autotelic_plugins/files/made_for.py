@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
-from autotelic import Compound
-from autotelic.tooling import parameters_of
+from autotelic import Bundled
+from autotelic.scenarios import parameters_of
 
 
 def made_for(body: object) -> str:
@@ -34,7 +34,7 @@ def traits(body: object) -> dict[str, str]:
         if not spec.needs:
             value = getattr(body, key, None)
             if isinstance(value, Path):
-                files = [value, *(body.companions() if isinstance(body, Compound) else ())]
+                files = [value, *(body.companions() if isinstance(body, Bundled) else ())]
                 value = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
             found[key] = _text(value)
     return found

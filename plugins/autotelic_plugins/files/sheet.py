@@ -10,8 +10,9 @@ import numpy as np
 from attrs import frozen
 
 from autotelic import Array, InputError
-from autotelic.tooling import LARGEST, printable
-from autotelic_plugins.files.cells import BLANK, NUMBER, THOUSANDS, name_of, names_a_unit
+from autotelic.api.arrays import LARGEST
+from autotelic.api.errors import printable
+from autotelic_plugins.files.cells import BLANK, COMMENT, NUMBER, THOUSANDS, name_of, names_a_unit
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
@@ -28,7 +29,7 @@ class Sheet:
     """The header as it was written. A file may have none."""
     rows: list[Row]
     skipped: list[int]
-    """Titles, and comments among the data."""
+    """The rows of titles and comments."""
 
     @cached_property
     def header(self) -> list[str]:
@@ -99,7 +100,10 @@ class Sheet:
 
     def tell_what_is_left_out(self, used: Sequence[int]) -> None:
         """No heading or row is passed over without a word."""
-        columns = [self.title(column) for column, name in enumerate(self.header) if name and column not in used]
+        others = [column for column in range(len(self.header)) if column not in used]
+        filled = (any(cells[column : column + 1] not in ([], [""]) for _, cells in self.rows) for column in others)
+        # The first column has no heading where it holds the row numbers of pandas or R.
+        columns = [self.title(c) for c, has in zip(others, filled, strict=True) if self.header[c] or (has and c)]
         parts = [
             f"{noun}{'s' * (len(items) > 1)} {', '.join(items[:8])}{f' and {len(items) - 8:,} more' * (len(items) > 8)}"
             for noun, items in (("column", columns), ("row", list(map(str, self.skipped))))
@@ -114,7 +118,8 @@ class Sheet:
     def _check_units(self, columns: Sequence[int]) -> None:
         """A body does not say what its units are, so nothing can be converted to them."""
         for row, cells in [self.headings, *self.above]:
-            for text in (cells[column] for column in columns if column < len(cells)):
+            whole = row != self.headings[0] and (COMMENT.match(cells[0]) or len(cells) != len(self.rows[0][1]))
+            for text in [" ".join(cells)] if whole else [cells[column] for column in columns if column < len(cells)]:
                 if names_a_unit(text, row == self.headings[0]):
                     raise self.fault(
                         row,

@@ -55,7 +55,7 @@ def read_sheet(path: Path, known: Known, max_rows: int) -> Sheet:
         for number, cells in rows[:first]
         if number != headings[0]
         and not (_OUR_NOTES.match(" ".join(cells)) or _is_units(cells))
-        and not (COMMENT.match(cells[0]) and number < headings[0])
+        and " ".join(cells) != f"# {path.name}"
     ]
     return Sheet(path, separator, rows[:first], headings, data, titles + skipped)
 

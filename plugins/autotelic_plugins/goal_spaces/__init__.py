@@ -1,0 +1,5 @@
+"""Goal spaces give the goals that a strategy pursues."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,26 +1,29 @@
 """Goals from a box that the scenario gives."""
 
-from typing import Protocol, runtime_checkable
+from abc import abstractmethod
 
 from attrs import define, field
 
-from autotelic import REQUIRED, Array, Box, GoalSpace, InputError, Rng, parameter
+from autotelic import REQUIRED, Ability, Array, Box, GoalSpace, InputError, Rng, parameter
 
 _HUGE = 1e12
 
 
-@runtime_checkable
-class Bounded(Protocol):
+class Bounded(Ability):
     """A goal space with a box around it."""
 
     @property
-    def box(self) -> Box: ...
+    @abstractmethod
+    def box(self) -> Box:
+        """It holds the goals that `sample` gives."""
 
-    def sample(self, count: int, rng: Rng) -> Array: ...
+    @abstractmethod
+    def sample(self, count: int, rng: Rng) -> Array:
+        """Goals, (count, dimensions)."""
 
 
 @define
-class BoxGoals(GoalSpace):
+class BoxGoals(GoalSpace, Bounded):
     """Uniform goals between two corners."""
 
     low: list[float] = parameter(REQUIRED, "The lowest value on each axis.", at_least=-_HUGE, at_most=_HUGE)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Box, GoalSpace, InputError, Rng, Rows, parameter
+from autotelic import Array, Box, Boxes, GoalSpace, InputError, Recorded, Rng, Rows, parameter
 from autotelic_plugins.goal_spaces.box import Bounded
 
 _CUTS = np.linspace(0.2, 0.8, 7)
@@ -55,20 +55,23 @@ class _Region:
 
 
 @define
-class Regions(GoalSpace):
+class Regions(GoalSpace, Recorded):
     """Split the goals into regions, and draw most goals where competence is changing fastest."""
 
     bounds: Bounded
-    window: int = parameter(24, "ζ: how many of a region's latest goals its interest looks at.", at_least=2)
-    capacity: int = parameter(50, "g_max: a region splits when it has more goals than this.", at_least=2)
+    window: int = parameter(24, "How many of a region's latest goals its interest is computed from (ζ).", at_least=2)
+    capacity: int = parameter(50, "A region is split when it has more goals than this (g_max).", at_least=2)
     modes: tuple[float, float, float] = parameter(
         (0.7, 0.2, 0.1),
-        "Odds of a goal in an interesting region, anywhere, and near such a region's worst goal.",
+        "Relative odds of a goal in an interesting region, anywhere, and near such a region's worst goal.",
         at_least=0,
         at_most=100,
     )
     nearness: float = parameter(
-        0.1, "How near that worst goal, as a share of the region's sides.", at_least=0, at_most=1
+        0.1,
+        "Standard deviation of a goal around a region's worst one, as a share of the region's sides.",
+        at_least=0,
+        at_most=1,
     )
     _root: _Region = field(init=False)
     _leaves: list[_Region] = field(init=False)
@@ -113,12 +116,12 @@ class Regions(GoalSpace):
             if len(region.goals) > self.capacity:
                 self._split(region)
 
-    def snapshot(self) -> Mapping[str, Array]:
+    def snapshot(self) -> Mapping[str, Boxes]:
         box = self.bounds.box
         low, high = (
             box.clip(np.array(corners)) for corners in zip(*((r.low, r.high) for r in self._leaves), strict=True)
         )
-        return {"region_low": low, "region_high": high, "region_interest": self._interests.array.copy()}
+        return {"region": Boxes(low, high, self._interests.array.copy())}
 
     def _box_of(self, region: _Region) -> Box:
         box = self.bounds.box

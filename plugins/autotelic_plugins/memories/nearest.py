@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import define, field
 
-from autotelic import Anatomy, Array, Box, InputError, Memory, Neighbours, Rows, Trials, hint, parameter
+from autotelic import Anatomy, Array, Box, Indices, Memory, Neighbours, Rows, Space, Trials, parameter
 from autotelic_plugins.memories.index import PointIndex
 
 
@@ -12,39 +12,35 @@ class Nearest(Memory):
     """Answer a goal with the action whose outcome came nearest to it."""
 
     body: Anatomy
-    space: str | None = parameter(None, "One of the body's named outcome spaces. By default, the whole outcome.")
+    space: str | None = parameter(
+        None, "An outcome space of the body, or of the scenario's [spaces]. By default, the whole outcome."
+    )
     _box: Box = field(init=False)
-    _columns: slice = field(init=False)
+    _space: Space = field(init=False)
     _actions: Rows = field(init=False)
     _outcomes: Rows = field(init=False)
     _landed: Rows = field(init=False, factory=lambda: Rows(dtype=np.int64))
     _index: PointIndex = field(init=False)
 
     def __attrs_post_init__(self) -> None:
-        if self.space is not None and self.space not in self.body.spaces:
-            raise InputError(
-                f'space: the body has no outcome space "{self.space}". {hint(self.space, self.body.spaces)}'
-            )
-        self._box, self._columns = (
-            self.body.actions,
-            slice(None) if self.space is None else self.body.spaces[self.space],
-        )
-        width = len(self.body.rest[self._columns])
-        self._actions, self._outcomes, self._index = Rows(self._box.dimensions), Rows(width), PointIndex(width)
+        self._box, self._space = self.body.actions, self.body.outcome_space(self.space)
+        self._actions, self._outcomes = Rows(self._box.dimensions), Rows(self._space.dimensions)
+        self._index = PointIndex(len(self._space.embed(self._space.rest)))
 
     @property
-    def columns(self) -> slice:
-        return self._columns
+    def outcome_space(self) -> Space:
+        return self._space
 
     def add(self, trials: Trials) -> None:
-        outcomes, landed = trials.outcomes[:, self._columns], np.flatnonzero(~trials.missed)
+        outcomes = self._space.of(trials)
+        landed = (~np.isnan(outcomes[:, 0])).nonzero()[0]
         self._landed.extend(landed + len(self._actions))
-        self._index.add(outcomes[landed])
+        self._index.add(self._space.embed(outcomes[landed]))
         self._actions.extend(trials.actions)
         self._outcomes.extend(outcomes)
 
     def nearest(self, goals: Array, k: int) -> Neighbours:
-        distances, rows = self._index.query(goals, k)
+        distances, rows = self._index.query(self._space.embed(goals), k)
         indices = self._landed.array[rows]
         return Neighbours(indices, distances, self._actions.array[indices], self._outcomes.array[indices])
 
@@ -52,6 +48,10 @@ class Nearest(Memory):
         if not len(self._landed) or not len(goals):
             return np.tile(self._box.centre, (len(goals), 1))
         return self._answer(goals)
+
+    def _points(self, rows: Indices) -> Array:
+        """The outcomes of these trials, where the space's distance is Euclidean."""
+        return self._space.embed(self._outcomes.array[rows])
 
     def _answer(self, goals: Array) -> Array:
         return self.nearest(goals, 1).actions[:, 0]

@@ -1,14 +1,16 @@
 """An inverse model that interpolates between trials, and knows how far to trust itself."""
 
+from abc import abstractmethod
 from itertools import product
 
 import numpy as np
 from attrs import define, evolve, field
 
-from autotelic import Array, Indices, parameter
-from autotelic_plugins.memories.local_models import Kernel, LocalModels
-from autotelic_plugins.memories.metric import Metric
-from autotelic_plugins.memories.neighbourhoods import MOST, ActionSearch, Neighbourly, in_batches
+from autotelic import Ability, Array, Indices, Predicting, Prediction, parameter
+from autotelic_plugins.memories.models.forward import ForwardModel
+from autotelic_plugins.memories.models.local_models import Kernel, LocalModels
+from autotelic_plugins.memories.models.metric import Metric
+from autotelic_plugins.memories.models.neighbourhoods import MOST, ActionSearch, NeighbourhoodMemory, in_batches
 
 _NOISY = 0.001
 _CHOICES = [*product((0.4, 0.8), (1e-8, 1e-5, _NOISY)), (0.35, 0.01), (0.35, 0.03)]
@@ -22,56 +24,88 @@ _PRIOR = 0.3
 """How many trials' worth of belief there is that an action is typical, and does not miss."""
 
 
+class Forecasting(Ability):
+    """A memory that knows how far from a goal its action will end, which `edge-babbling` uses."""
+
+    @abstractmethod
+    def forecast(self, goals: Array) -> tuple[Array, Array]:
+        """An action to practise for each goal, and its expected distance (goals,) from the goal."""
+
+
 def _usual_mean(values: Array) -> float:
     """The mean, without the few values that are a hundred times what nine in ten stay under: wrong readings."""
     return float(values[values <= 100 * np.quantile(values, 0.9, method="lower")].mean())
 
 
 @define
-class Regression(Neighbourly):
-    """Fit a small model around each trial that landed near the goal, and step by the one that promises least error."""
+class Regression(NeighbourhoodMemory, Forecasting, Predicting):
+    """Fit a local Gaussian process around each trial that ended near the goal, and take the most promising step."""
 
     candidates: int = parameter(
-        16, "How many of the nearest outcomes get a model. Without noise, a quarter.", at_least=1, at_most=MOST
+        16,
+        "How many of the trials that ended nearest the goal get a model. On a body without noise, a quarter of this.",
+        at_least=1,
+        at_most=MOST,
     )
     members: int = parameter(
-        96, "Trials in a model: the nearest among actions. Without noise, half.", at_least=4, at_most=MOST
+        96,
+        "Trials in a model: those with the most similar actions. On a body without noise, half of this.",
+        at_least=4,
+        at_most=MOST,
     )
     stride: float = parameter(
-        0.08, "The longest step, where an action's range is 1. In practice, twice this.", at_least=0, at_most=100
+        0.08,
+        "The longest step from a stored action, as a share of the range. While practising, twice this.",
+        at_least=0,
+        at_most=100,
     )
     caution: float = parameter(
-        1.0, "Weight of a model's uncertainty and noise against its distance.", at_least=0, at_most=1e6
+        1.0,
+        "How much a step's predicted variance counts, beside its predicted distance from the goal.",
+        at_least=0,
+        at_most=1e6,
     )
-    miss_weight: float = parameter(1.0, "Weight of the odds of a miss.", at_least=0, at_most=1e6)
+    miss_weight: float = parameter(
+        1.0, "How much a step's chance of having no outcome counts against it.", at_least=0, at_most=1e6
+    )
     rounds: int = parameter(
         3, "Rounds of learning which directions of action matter. With 0, all count alike.", at_least=0, at_most=20
     )
     _kernel: Kernel = field(init=False)
     _typical: float = field(init=False, default=0.0)
     _reviewed: int = field(init=False, default=0)
+    _forward: ForwardModel | None = field(init=False, default=None)
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
         self._kernel = Kernel(Metric.even(self._box.dimensions), *_CHOICES[-1])
 
     def forecast(self, goals: Array) -> tuple[Array, Array]:
-        """An action to practise for each goal, and how far from the goal it is expected to end, on average."""
         if not len(self._landed) or not len(goals):
             return self.suggest(goals), np.full(len(goals), np.inf)
         actions, shortfalls = zip(*(self._step(batch, 2 * self.stride) for batch in in_batches(goals)), strict=True)
         return np.vstack(actions), np.concatenate(shortfalls)
 
-    def _step(self, goals: Array, stride: float) -> tuple[Array, Array]:
+    def predict(self, actions: Array) -> Prediction:
+        self._review_if_due()
+        if not self._forward or len(self._forward.actions) < len(self._actions):
+            known = self._actions.array, self._outcomes.array
+            self._forward = ForwardModel(*known, self._space, self._search, self._kernel, self.members)
+        return self._forward.predict(actions)
+
+    def _review_if_due(self) -> None:
         while (count := 2 * self._reviewed or _FIRST) <= min(len(self._landed), _LAST):
             self._review(count)
+
+    def _step(self, goals: Array, stride: float) -> tuple[Array, Array]:
+        self._review_if_due()
         _, near, members = self._neighbourhoods(goals, *self._sizes)
         actions, centres, each = self._actions.array, near.ravel(), near.shape[1]
         offsets = self._offsets(centres, np.concatenate(members))
         models = LocalModels.fit_robustly(*offsets, self._kernel, _SUSPECT * self._typical)
 
-        starts, aims = self._search.scaled(actions[centres]), goals.repeat(each, axis=0)
-        wanted = aims - self._outcomes.array[centres]
+        starts, aims = self._search.scaled(actions[centres]), self._space.embed(goals).repeat(each, axis=0)
+        wanted = aims - self._points(centres)
         steps = models.solve(wanted, -0.5 - starts, 0.5 - starts, stride) if stride else 0 * starts
         outcomes, variances = models.predict(steps)
         shortfalls = np.linalg.norm(outcomes - wanted, axis=1)
@@ -98,8 +132,9 @@ class Regression(Neighbourly):
         return self._step(goals, self.stride)[0]
 
     def _offsets(self, centres: Indices, members: Indices) -> tuple[Array, Array]:
-        actions, outcomes, scaled = self._actions.array, self._outcomes.array, self._search.scaled
-        return scaled(actions[members]) - scaled(actions[centres])[:, None], outcomes[members] - outcomes[centres, None]
+        actions, scaled = self._actions.array, self._search.scaled
+        steps = scaled(actions[members]) - scaled(actions[centres])[:, None]
+        return steps, self._points(members) - self._points(centres)[:, None]
 
     def _review(self, count: int) -> None:
         """Refine the metric, and take the length and noise that best predict left-out trials.

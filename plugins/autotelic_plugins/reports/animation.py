@@ -3,36 +3,48 @@
 import os
 import sys
 import time
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
-import mujoco
 import numpy as np
+from attrs import evolve
 from PIL import Image, ImageDraw, ImageFont
 
-from autotelic import Array, InputError
-from autotelic_plugins.bodies.film import Film
-from autotelic_plugins.reports.strokes import strokes, tracked
+from autotelic import Array, Film, InputError, Skill
+from autotelic_plugins.points import caption
 
 _SIDE, _FINE, _MAX_FRAMES = 420, 2, 120
 _ABOVE = np.array([[1.0, 0, 0], [0, 1, 0], [0, 0, 1]])
 _ASKEW = np.array([[0.82, 0.57, 0], [-0.24, 0.35, 0.91], [0.52, -0.74, 0.42]])
 
 
+def captioned(skill: Skill, goal: Array) -> Film:
+    """The film of the attempt that `reach` makes at one goal, with its result."""
+    film = skill.film(goal)
+    return film if film.caption else evolve(film, caption=caption(skill.reach(goal), skill.space))
+
+
 def write_gif(film: Film, path: Path) -> None:
     """A slanted view beside one from above. The last moving part leaves a trail."""
-    step = -(-len(film.poses) // _MAX_FRAMES)
-    poses = np.vstack([film.poses[:-1:step], film.poses[-1:]])
-    frames = [list(strokes(film.model, pose)) for pose in poses]
-    trail = np.array([tracked(film.model, pose) for pose in poses])
-    target = None if film.target is None else np.append(film.target, [0, 0])[:3]
+    count = len(film.frames)
+    numbers = [*range(0, count - 1, step := -(-count // _MAX_FRAMES)), count - 1]
+    frames = [
+        [(_place(start), _place(end), radius, colour) for start, end, radius, colour in film.frames[number]]
+        for number in numbers
+    ]
+    trail = np.array([_place(film.trail[number]) for number in numbers])
+    target = None if film.target is None else _place(film.target)
     points = np.array(
-        [end for frame in frames for stroke in frame for end in stroke[:2]] + [trail[0] if target is None else target]
+        [
+            *(end for frame in frames for stroke in frame for end in stroke[:2]),
+            *trail,
+            trail[0] if target is None else target,
+        ]
     )
-    floors = [i for i in range(film.model.ngeom) if film.model.geom_type[i] == int(mujoco.mjtGeom.mjGEOM_PLANE)]
     half = np.abs(points[:, :2]).max() * 1.1 or 1.0
     floor = np.array([[-half, -half, 0], [half, -half, 0], [half, half, 0], [-half, half, 0]])
-    shade = _colour(0.5 + film.model.geom_rgba[floors[0]] / 2) if floors else (240, 240, 240)
+    shade = _colour(film.floor)
     images = []
     for number, frame in enumerate(frames):
         image = Image.new("RGB", (2 * _SIDE, _SIDE + 30), "white")
@@ -45,7 +57,7 @@ def write_gif(film: Film, path: Path) -> None:
             for start, end, radius, rgba in sorted(frame, key=lambda stroke: (stroke[0] + stroke[1]) @ view[2]):
                 canvas.capsule(start, end, radius, _colour(rgba))
             image.paste(canvas.image.reduce(_FINE), (place * _SIDE, 0))
-        seconds = min(number * step, len(film.poses) - 1) * film.interval
+        seconds = numbers[number] * film.interval
         ImageDraw.Draw(image).text(
             (10, _SIDE + 5), f"{seconds:.2f} s    {film.caption}", "black", ImageFont.load_default(15)
         )
@@ -60,21 +72,25 @@ def play(film: Film) -> None:
     """Loop the film in MuJoCo's viewer until its window is closed."""
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise InputError("--viewer needs a display, and there is none. Leave it out to get a GIF.")
+    if not film.mujoco:
+        raise InputError("This body is no MuJoCo model, so its viewer cannot play it. Leave --viewer out to get a GIF.")
+    import mujoco
     from mujoco.viewer import launch_passive
 
-    data = mujoco.MjData(film.model)
+    model, poses = film.mujoco
+    data = mujoco.MjData(model)
     try:
-        window = launch_passive(film.model, data)
+        window = launch_passive(model, data)
     except RuntimeError as error:
         raise InputError(f"MuJoCo's viewer did not start: {error}") from None
     with window:
         frame = 0
         while window.is_running():
             with window.lock():
-                data.qpos = film.poses[frame]
-                mujoco.mj_forward(film.model, data)
+                data.qpos = poses[frame]
+                mujoco.mj_forward(model, data)
             window.sync()
-            frame = (frame + 1) % len(film.poses)
+            frame = (frame + 1) % len(poses)
             time.sleep(film.interval if frame else 1)
 
 
@@ -110,5 +126,10 @@ class _Canvas:
         return [(x, y) for x, y in flat.tolist()]
 
 
-def _colour(rgba: Array) -> tuple[int, ...]:
+def _place(point: Array) -> Array:
+    """(x, y) lies on the floor."""
+    return np.append(point, [0, 0])[:3]
+
+
+def _colour(rgba: Sequence[float]) -> tuple[int, ...]:
     return tuple(int(255 * value) for value in rgba[:3])

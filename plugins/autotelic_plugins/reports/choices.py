@@ -7,7 +7,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from autotelic import Indices, Run
-from autotelic_plugins.reports.subject import MAX_PANELS, Condition, Plate, legend, panels
+from autotelic_plugins.reports.figures import MAX_PANELS, Condition, ReportFigure, legend, panels
 
 # Paul Tol's light palette, so that a strategy is never taken for a condition.
 _SHADES = ["#77AADD", "#EE8866", "#44BB99", "#EEDD88", "#FFAABB", "#99DDFF", "#BBCC33", "#AAAA00", "#777777"]
@@ -24,7 +24,7 @@ def segments(run: Run) -> tuple[Indices, Indices, list[str]]:
     return history.times[firsts], np.diff(firsts, append=len(history.times)), names
 
 
-def strategy_plates(conditions: Sequence[Condition]) -> Iterator[Plate]:
+def strategies(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     shown = [(condition, segments(condition.runs[0])) for condition in conditions[:MAX_PANELS]]
     names = list(dict.fromkeys(name for _, (*_, used) in shown for name in used))
     if not names:
@@ -52,7 +52,7 @@ def strategy_plates(conditions: Sequence[Condition]) -> Iterator[Plate]:
         axes.set(xlabel="actions", yticks=[])
     both[0].set_yticks(np.arange(len(shown)) + 0.5, [condition.label for condition, _ in shown])
     legend(figure, {name: Patch(color=shade) for name, shade in shades.items()}, loc="outside upper right", ncols=4)
-    yield Plate(
+    yield ReportFigure(
         "chronology",
         "The chronology of strategies in the first seed: its opening, and the whole run. White is idle time.",
         figure,
@@ -67,7 +67,7 @@ def strategy_plates(conditions: Sequence[Condition]) -> Iterator[Plate]:
         yield _shares(mixed, shades)
 
 
-def _shares(conditions: Sequence[Condition], shades: dict[str, str]) -> Plate:
+def _shares(conditions: Sequence[Condition], shades: dict[str, str]) -> ReportFigure:
     figure, grid = panels(len(conditions), height=2.5)
     rows: list[list[object]] = []
     drawn = {}
@@ -87,4 +87,4 @@ def _shares(conditions: Sequence[Condition], shades: dict[str, str]) -> Plate:
         axes.set(title=condition.label, xlabel="actions", ylabel="% of episodes", xlim=edges[[0, -1]], ylim=(0, 100))
     legend(figure, drawn, loc="outside lower center", ncols=3)
     caption = "How often each strategy was chosen over time, over all seeds."
-    return Plate("shares", caption, figure, ["condition", "strategy", "from", "to", "percent"], rows)
+    return ReportFigure("shares", caption, figure, ["condition", "strategy", "from", "to", "percent"], rows)

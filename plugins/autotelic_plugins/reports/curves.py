@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from autotelic.tooling import printable
-from autotelic_plugins.reports.subject import Condition, Plate, legend, panels
+from autotelic.api.errors import printable
+from autotelic_plugins.reports.figures import Condition, ReportFigure, legend, panels
 from autotelic_plugins.studies.stored import curve
 
 
-def learning_curves(conditions: Sequence[Condition], metric: str) -> Iterator[Plate]:
+def learning_curves(conditions: Sequence[Condition], metric: str) -> Iterator[ReportFigure]:
     curves = [(condition, table) for condition in conditions if len(table := curve(condition.runs, metric))]
     for _, table in curves:
         table[np.isinf(table)] = np.nan  # It cannot be drawn, and the page's text says so.
@@ -27,7 +27,7 @@ def learning_curves(conditions: Sequence[Condition], metric: str) -> Iterator[Pl
         axes.set_ylim(bottom=min(0, *(np.nan_to_num(table[:, 2]).min() for _, table in chosen)))
         axes.grid(alpha=0.25)
         legend(figure, dict(list(lines.items())[:20]), loc="outside right upper")
-        yield Plate(
+        yield ReportFigure(
             f"{'error' if metric == 'error' else 'metric'}-by-{against}",
             f"{metric.capitalize()} against {against}: the mean over seeds, with bars of one standard deviation.",
             figure,

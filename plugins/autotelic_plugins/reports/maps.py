@@ -6,29 +6,35 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LogNorm, Normalize
 
-from autotelic import Array
-from autotelic_plugins.reports.subject import (
+from autotelic import Array, Boxes, Run
+from autotelic_plugins.reports.figures import (
     COLOURS,
     MARKERS,
     MAX_PANELS,
     Condition,
-    Plate,
+    ReportFigure,
     extent,
     label_plane,
     legend,
     panels,
 )
 from autotelic_plugins.studies.statistics import common_goals
+from autotelic_plugins.studies.stored import main_test
 
 _BINS = 30
 
 
-def explored(conditions: Sequence[Condition]) -> Iterator[Plate]:
+def _practised(run: Run, plane: tuple[int, ...]) -> Array:
+    outcomes = run.history().practised.outcomes[:, plane]
+    return np.asarray(outcomes[~np.isnan(outcomes).any(axis=1)])
+
+
+def explored(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     views = [(condition, plane) for condition in conditions for plane in condition.planes][:MAX_PANELS]
     corners: dict[tuple[int, ...], list[Array]] = {}
     for condition, plane in views:
-        for outcomes in filter(len, (run.history().practised for run in condition.runs)):
-            corners.setdefault(plane, []).append(extent(outcomes[:, plane]).T)
+        for outcomes in filter(len, (_practised(run, plane) for run in condition.runs)):
+            corners.setdefault(plane, []).append(extent(outcomes).T)
     if not (views := [(condition, plane) for condition, plane in views if plane in corners]):
         return
     histograms = []
@@ -37,9 +43,7 @@ def explored(conditions: Sequence[Condition]) -> Iterator[Plate]:
         histograms.append(
             (
                 edges,
-                np.mean(
-                    [np.histogramdd(run.history().practised[:, plane], edges)[0] for run in condition.runs], axis=0
-                ),
+                np.mean([np.histogramdd(_practised(run, plane), edges)[0] for run in condition.runs], axis=0),
             )
         )
     figure, grid = panels(len(views))
@@ -52,40 +56,41 @@ def explored(conditions: Sequence[Condition]) -> Iterator[Plate]:
         else:
             mesh = axes.pcolormesh(*edges, np.ma.masked_equal(counts.T, 0), norm=scale, rasterized=True)
         axes.set_title(condition.label if counts.any() else f"{condition.label}\n(no practice)")
-        label_plane(axes, plane, "trials per run")
+        label_plane(axes, [condition.axes_of("")[column] for column in plane], "trials per run")
         for cell in np.argwhere(counts):
             centre = [(side[i] + side[i + 1]) / 2 for side, i in zip(edges, cell, strict=True)]
             rows.append([condition.name, " ".join(map(str, plane)), *[*centre, ""][:2], counts[tuple(cell)]])
     if mesh:
         figure.colorbar(mesh, ax=grid, label="trials per run", shrink=0.8, format="{x:g}")
     caption = "The histogram of explored outcomes, as a mean over seeds."
-    yield Plate("explored", caption, figure, ["condition", "outcome columns", "x", "y", "trials"], rows)
+    yield ReportFigure("explored", caption, figure, ["condition", "outcome columns", "x", "y", "trials"], rows)
 
 
-def error_maps(conditions: Sequence[Condition]) -> Iterator[Plate]:
+def error_maps(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     tested = [
         condition
         for condition in conditions
-        if "errors" in condition.arrays.get("evaluation", {}) and common_goals(condition.runs) is not None
+        if main_test(condition.snapshots) and common_goals(condition.runs) is not None
     ][:MAX_PANELS]
     if not tested:
         return
-    errors = [np.mean([run.arrays()["evaluation"]["errors"] for run in condition.runs], axis=0) for condition in tested]
+    tests = [[test for run in condition.runs if (test := main_test(run.snapshots()))] for condition in tested]
+    errors = [np.mean([test.errors for test in own], axis=0) for own in tests]
     figure, grid = panels(len(tested))
     scale = Normalize(0, np.percentile(np.concatenate(errors), 98) or 1)
     rows: list[list[object]] = []
-    for axes, condition, error in zip(grid, tested, errors, strict=True):
-        goals, columns = (condition.arrays["evaluation"][name] for name in ("goals", "columns"))
+    for axes, condition, (test, *_), error in zip(grid, tested, tests, errors, strict=True):
+        goals = test.goals
         upright = goals[:, 1] if goals.shape[1] > 1 else error
         dots = axes.scatter(
             goals[:, 0], upright, c=error, s=22, cmap="magma_r", norm=scale, edgecolors="#999999", linewidths=0.3
         )
         axes.set_title(condition.label)
-        label_plane(axes, columns.astype(int), "error")
+        label_plane(axes, condition.axes_of(test.space), "error")
         rows += [[condition.name, value, *goal] for value, goal in zip(error, goals.tolist(), strict=True)]
     figure.colorbar(dots, ax=grid, label="error", shrink=0.8, extend="max")
     header = ["condition", "error", *(f"goal_{i}" for i in range(max(map(len, rows)) - 2))]
-    yield Plate(
+    yield ReportFigure(
         "error-map",
         "The last error at each test goal, as a mean over seeds, on the first two axes.",
         figure,
@@ -94,18 +99,16 @@ def error_maps(conditions: Sequence[Condition]) -> Iterator[Plate]:
     )
 
 
-def regions(conditions: Sequence[Condition]) -> Iterator[Plate]:
-    trees = [(c, arrays) for c in conditions for arrays in c.arrays.values() if "region_interest" in arrays][
-        :MAX_PANELS
-    ]
+def regions(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
+    trees = [(condition, boxes) for condition in conditions for boxes in condition.recorded(Boxes)][:MAX_PANELS]
     if not trees:
         return
     figure, grid = panels(len(trees))
-    scale = Normalize(0, max(arrays["region_interest"].max() for _, arrays in trees) or 1)
+    scale = Normalize(0, max(tree.interest.max(initial=0) for _, tree in trees) or 1)
     rows: list[list[object]] = []
-    for axes, (condition, arrays) in zip(grid, trees, strict=True):
-        order = arrays["region_interest"].argsort()  # Where regions overlap in this view, the keenest is on top.
-        low, high, interest = (arrays[f"region_{name}"][order] for name in ("low", "high", "interest"))
+    for axes, (condition, tree) in zip(grid, trees, strict=True):
+        order = tree.interest.argsort()  # Where regions overlap in this view, the keenest is on top.
+        low, high, interest = tree.low[order], tree.high[order], tree.interest[order]
         rows += [
             [condition.name, value, *corners]
             for value, corners in zip(
@@ -113,7 +116,10 @@ def regions(conditions: Sequence[Condition]) -> Iterator[Plate]:
             )
         ]
         history, flat = condition.runs[0].history(), low.shape[1] == 1
-        aimed = np.flatnonzero(~np.isnan(history.goals[:, 0]))
+        aimed = np.flatnonzero(
+            ~np.isnan(history.goals[:, 0])
+            & np.array([space in (None, tree.space) for space in history.goal_spaces], bool)
+        )
         aimed = aimed[:: len(aimed) // 5000 + 1]
         end = max(condition.facts["actions"], 1)
         bottom, top = (np.zeros(len(low)), np.full(len(low), end)) if flat else (low[:, 1], high[:, 1])
@@ -132,19 +138,19 @@ def regions(conditions: Sequence[Condition]) -> Iterator[Plate]:
             linewidths=0,
         )
         axes.set_title(condition.label)
-        label_plane(axes, range(low.shape[1]), "actions")
+        label_plane(axes, condition.axes_of(tree.space), "actions")
     figure.colorbar(shapes, ax=grid, label="interest", shrink=0.8)
     header = [
         "condition",
         "interest",
         *(f"{side}_{i}" for i in range(max(map(len, rows)) // 2 - 1) for side in ("low", "high")),
     ]
-    yield Plate(
+    yield ReportFigure(
         "regions", "The first seed's regions with their last interest, and its goals as dots.", figure, header, rows
     )
 
 
-def requests(conditions: Sequence[Condition]) -> Iterator[Plate]:
+def requests(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     points = {
         condition.name: [
             (asked.teacher, asked.time, asked.demonstration is None, *[*place, 0][:2])
@@ -172,8 +178,8 @@ def requests(conditions: Sequence[Condition]) -> Iterator[Plate]:
                 linewidths=0,
             )
         axes.set_title(condition.label)
-        label_plane(axes, range(len(condition.facts["rest"])))
+        label_plane(axes, condition.axes_of(""))
     legend(figure, drawn, loc="outside lower center", ncols=4, markerscale=2)
     caption = "Who was asked where, over all seeds: the requested goal or, without one, the demonstrated outcome."
     rows = [[name, *row] for name, found in points.items() for row in found]
-    yield Plate("requests", caption, figure, ["condition", "teacher", "actions", "declined", "x", "y"], rows)
+    yield ReportFigure("requests", caption, figure, ["condition", "teacher", "actions", "declined", "x", "y"], rows)

@@ -2,32 +2,28 @@
 
 import base64
 import csv
+import logging
 import re
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
-from html import escape
+from itertools import chain, count
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
+import jinja2
 import matplotlib.style
 
-from autotelic import InputError, Run
-from autotelic.tooling import user_path
+from autotelic import InputError, Registry, Run
+from autotelic.storage import user_path
 from autotelic_plugins.files.export import cell
-from autotelic_plugins.reports import choices, curves, maps, replays, wiring
-from autotelic_plugins.reports.subject import Condition, Plate
+from autotelic_plugins.points import slug
+from autotelic_plugins.reports import choices, curves, layers, maps, wiring
+from autotelic_plugins.reports.figures import Condition, ReportFigure
 from autotelic_plugins.studies import Study, statistics
 
 _MARK = '<meta name="generator" content="autotelic">'
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: white }
-body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
-h1 { overflow-wrap: anywhere } div { overflow-x: auto }
-figure { margin: 2.5rem 0; break-inside: avoid } img { max-width: 100% }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: 1rem 0 }
-th, td { text-align: left; padding: .2rem .9rem .2rem 0; border-bottom: 1px solid #ddd; white-space: nowrap }
-"""
 _DPI = 200
 _DRAFT = ".draft-"
 # Labels are users' text, so dollar signs must not start a formula. Journals ask for TrueType fonts in PDFs.
@@ -40,9 +36,19 @@ _SETTINGS: Any = {
 }
 
 
-def write_report(folder: str | Path, out: Path | None = None, metric: str | None = None) -> Path:
-    """Report on a stored run or study, from what is stored alone. Returns the page's path."""
-    folder = user_path(folder)
+def write_report(folder: str | Path | Run | Study, out: str | Path | None = None, metric: str | None = None) -> Path:
+    """Write a page of figures, from what is stored alone. Returns the page's path.
+
+    Args:
+        folder: A run or study, or its folder.
+        out: Where to write. By default, report/ in that folder.
+        metric: The one to compare. By default, the evaluation's first.
+
+    >>> import autotelic
+    >>> write_report(autotelic.run("arm-random", budget=20)).name
+    'index.html'
+    """
+    folder = folder.folder if isinstance(folder, Run | Study) else user_path(folder)
     if Study.is_in(folder):
         manifest, groups = Study(folder).manifest(), Study(folder).runs()
         title, description = manifest["name"], str(manifest.get("description", ""))
@@ -60,13 +66,10 @@ def write_report(folder: str | Path, out: Path | None = None, metric: str | None
     results = statistics.results(groups, metric, seeds)
     chosen, out = out is not None, user_path(out) if out else folder / "report"
     earlier = _earlier_files(out, chosen)
-    parts = [f"<h1>{escape(title)}</h1><p>{escape(description)}</p>", _table(*statistics.result_table(results))]
+    tables, notes = [statistics.result_table(results)], statistics.caveats(results)
     if (pairs := statistics.difference_table(results))[1]:
-        parts += [_table(*pairs), f"<p>{escape(statistics.method(results))}</p>"]
-    parts += [f"<p>{escape(caveat)}</p>" for caveat in statistics.caveats(results)]
-    versions = ", ".join(f"{name} {version}" for name, version in conditions[0].facts["versions"].items())
-    head = f'<meta charset="utf-8">{_MARK}<meta name="viewport" content="width=device-width">'
-    head += f"<title>{escape(title)}</title><style>{_STYLE}</style>"
+        tables.append(pairs)
+        notes.insert(0, statistics.method(results))
     out.mkdir(parents=True, exist_ok=True)
     # The report is put in place only once it is whole. A user's matplotlibrc has no say in it.
     with (
@@ -75,10 +78,13 @@ def write_report(folder: str | Path, out: Path | None = None, metric: str | None
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        plates = _plates(conditions, next((result.metric for result in results if result.metric), ""))
-        parts += [_figure(plate, Path(draft)) for plate in plates]
-        parts.append(f"<p><small>Run with {escape(versions)}.</small></p>")
-        page = f'<!doctype html>\n<html lang="en"><head>{head}</head>\n<body>{"".join(parts)}</body></html>\n'
+        metric = next((result.metric for result in results if result.metric), "")
+        figures = [_saved(figure, Path(draft)) for figure in _figures(conditions, metric, notes)]
+        template = jinja2.Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8"), autoescape=True)
+        versions = conditions[0].facts["versions"]
+        page = template.render(
+            title=title, description=description, tables=tables, notes=notes, figures=figures, versions=versions
+        )
         Path(draft, "index.html").write_text(page, encoding="utf-8")
         for file in earlier:
             file.unlink(missing_ok=True)
@@ -87,12 +93,20 @@ def write_report(folder: str | Path, out: Path | None = None, metric: str | None
     return out / "index.html"
 
 
-def _plates(conditions: Sequence[Condition], metric: str) -> Iterator[Plate]:
+def _figures(conditions: Sequence[Condition], metric: str, notes: list[str]) -> Iterator[ReportFigure]:
+    """A plugin's figure that fails is left out with a note, since it may have nothing to do with these runs."""
     yield from curves.learning_curves(conditions, metric)
-    for draw in (replays.rates, replays.rooms, replays.losses, choices.strategy_plates):
+    for draw in (choices.strategies, maps.explored, maps.error_maps, maps.regions, maps.requests, wiring.wiring):
         yield from draw(conditions)
-    for draw in (maps.explored, maps.error_maps, maps.regions, maps.requests, wiring.wiring):
-        yield from draw(conditions)
+    yield from layers.planes(conditions)
+    yield from layers.curves(conditions)
+    offered = Registry().figures
+    for name, function in offered.offers():
+        try:
+            yield from list((resolve_name(function) if isinstance(function, str) else function)(conditions))
+        except Exception as error:
+            notes.append(f'The figure "{name}" failed, and is left out: {error!r}')
+            logging.getLogger("autotelic").warning(notes[-1])
 
 
 def _earlier_files(out: Path, chosen: bool) -> list[Path]:
@@ -105,21 +119,19 @@ def _earlier_files(out: Path, chosen: bool) -> list[Path]:
     return [out / name for name in re.findall(r'<a href="([\w-]+\.(?:png|pdf|csv))">', text)]
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = ["".join(f"<th>{escape(text)}</th>" for text in header)]
-    lines += ["".join(f"<td>{escape(text)}</td>" for text in row) for row in rows]
-    return f"<div><table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table></div>\n"
-
-
-def _figure(plate: Plate, out: Path) -> str:
-    png, pdf, numbers = (out / f"{plate.name}.{suffix}" for suffix in ("png", "pdf", "csv"))
-    plate.figure.savefig(png, dpi=_DPI)
-    plate.figure.savefig(pdf, dpi=_DPI)
-    with numbers.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(plate.header)
-        writer.writerows([cell(value) if isinstance(value, str) else value for value in row] for row in plate.rows)
-    links = " ".join(f'<a href="{path.name}">{path.suffix[1:].upper()}</a>' for path in (png, pdf, numbers))
-    source, width = base64.b64encode(png.read_bytes()).decode(), round(plate.figure.get_figwidth() * 100)
-    image = f'<img alt="{escape(plate.caption)}" width="{width}" src="data:image/png;base64,{source}">'
-    return f"<figure>{image}<figcaption>{escape(plate.caption)} {links}</figcaption></figure>\n"
+def _saved(drawn: ReportFigure, out: Path) -> dict[str, Any]:
+    """Write a figure's three files under a name that is still free, and give what the page needs of it."""
+    names = (slug(drawn.name) + f"-{number}" * (number > 1) for number in count(1))
+    name = next(name for name in names if not (out / f"{name}.png").exists())
+    for suffix in ("png", "pdf"):
+        drawn.figure.savefig(out / f"{name}.{suffix}", dpi=_DPI)
+    with (out / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
+        rows = chain([drawn.header], drawn.rows)
+        csv.writer(file).writerows([cell(value) if isinstance(value, str) else value for value in row] for row in rows)
+    picture = base64.b64encode((out / f"{name}.png").read_bytes()).decode()
+    return {
+        "name": name,
+        "caption": drawn.caption,
+        "picture": picture,
+        "width": round(drawn.figure.get_figwidth() * 100),
+    }

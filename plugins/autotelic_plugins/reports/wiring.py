@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import networkx as nx
 
-from autotelic.tooling import printable
-from autotelic_plugins.reports.subject import Condition, Plate, panels
+from autotelic.api.errors import printable
+from autotelic_plugins.reports.figures import Condition, ReportFigure, panels
 
 
-def wiring(conditions: Sequence[Condition]) -> Iterator[Plate]:
+def wiring(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     """One graph for each wiring that differs."""
     distinct: dict[str, tuple[Condition, dict[str, str]]] = {}
     for condition in conditions:
@@ -43,7 +43,7 @@ def wiring(conditions: Sequence[Condition]) -> Iterator[Plate]:
         axes.set(title=condition.label, xlim=(0, 1), ylim=(0.5 - len(layers), 0.5))
         axes.set_axis_off()
     rows = [[condition.name, *edge] for condition, _ in shown for edge in condition.facts["wiring"]]
-    yield Plate(
+    yield ReportFigure(
         "wiring",
         "The wiring: an arrow leads from each table to those that it uses.",
         figure,

@@ -1,27 +1,16 @@
 """Goal babbling that needs no bounds."""
 
-from typing import Protocol, runtime_checkable
-
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Box, GoalSpace, Memory, Rng, Strategy, Trials, World, parameter
+from autotelic import Array, Box, GoalSpace, Memory, Rng, Space, Strategy, World, parameter
 from autotelic_plugins.goal_spaces.box import Bounded
-from autotelic_plugins.outliers import around, excess
-from autotelic_plugins.strategies.competence import take_stock
+from autotelic_plugins.memories.regression import Forecasting
+from autotelic_plugins.strategies.shared.competence import update_competence
+from autotelic_plugins.strategies.shared.frontier import Frontier
 
-_OFFERS = 6
-"""Goals that are drawn for each one that is pursued."""
-_CHECKS = 3
-"""Repeats of an action whose outcome lay far out. A real event that happens every other time is then seldom lost."""
-
-
-@runtime_checkable
-class Forecasting(Protocol):
-    """A memory that knows how far from a goal its action will end, on average."""
-
-    def forecast(self, goals: Array) -> tuple[Array, Array]:
-        """An action to practise for each goal, and that distance."""
+_CANDIDATES = 6
+"""Goals that are drawn for each one that is pursued, so that enough of them lie near known outcomes."""
 
 
 @define
@@ -33,82 +22,69 @@ class EdgeBabbling(Strategy):
 
     memory: Memory
     goals: GoalSpace | None = None
-    margin: float = parameter(0.2, "How far from a known outcome a goal may lie.", above=0, at_most=1e6)
-    edge: float = parameter(
-        0.5, "The largest share of goals that lie beyond a quarter of that margin.", at_least=0, at_most=1
+    margin: float = parameter(
+        0.2, "How far from a known outcome a goal may lie, as a share of the extent reached.", above=0, at_most=1e6
     )
-    tolerance: float = parameter(0.02, "An action that ends farther from its goal falls short.", at_least=0)
-    spread: float = parameter(0.003, "The variation of an action that will reach its goal.", at_least=0, at_most=10)
-    bold_spread: float = parameter(0.05, "The variation of one that will fall short.", at_least=0, at_most=10)
-    opening: int = parameter(50, "The first actions are random, and then a share of this / actions so far.", at_least=0)
+    edge: float = parameter(
+        0.5,
+        "The largest share of goals that lie at the frontier: beyond a quarter of the margin.",
+        at_least=0,
+        at_most=1,
+    )
+    tolerance: float = parameter(
+        0.02, "An action that is expected to end farther than this share from its goal is varied boldly.", at_least=0
+    )
+    spread: float = parameter(
+        0.003, "Standard deviation of a fine variation, as a share of an action's range.", at_least=0, at_most=10
+    )
+    bold_spread: float = parameter(0.05, "Standard deviation of a bold variation.", at_least=0, at_most=10)
+    opening: int = parameter(
+        50,
+        "Number of random actions at the start. Afterwards, action n is random with probability opening / n.",
+        at_least=0,
+    )
     batch: int = parameter(5, "Goals per episode, with one action each.", at_least=1, at_most=10_000)
-    _reached: Box | None = field(init=False, default=None)
+    _frontier: Frontier | None = field(init=False, default=None)
+    """Of the outcomes times their weights."""
     _spent: int = field(init=False, default=0)
 
     def episode(self, world: World) -> None:
-        rng, box = world.rng, world.actions
+        rng, box, space = world.rng, world.actions, world.space(self.memory)
+        frontier = self._frontier = self._frontier or Frontier(space.dimensions, self.margin)
         self._spent += self.batch
-        actions = box.sample(self.batch, rng)
-        if self._reached is None:
-            self._note(world.act(actions), world)
-            return
-        goals = self._choose(self._reached, rng) if world.goal is None else world.goal.repeat(self.batch, axis=0)
-        if (aimed := rng.random(self.batch) >= self.opening / self._spent).any():
-            answers, shortfalls = self._forecast(goals[aimed])
-            short = shortfalls[:, None] > self.tolerance * self._reached.span.mean()
-            actions[aimed] = box.perturb(answers, np.where(short, self.bold_spread, self.spread), rng)
-        self._note(world.act(actions, goals), world)
-        if self.goals:
-            take_stock(goals, self.goals, self.memory, world)
+        actions, goals = box.sample(self.batch, rng), None
+        if reached := frontier.box:
+            goals = self._choose(reached, space, rng) if world.goal is None else world.goal.repeat(self.batch, axis=0)
+            if (aimed := rng.random(self.batch) >= self.opening / self._spent).any():
+                answers, shortfalls = self._forecast(goals[aimed])
+                short = shortfalls[:, None] > self.tolerance * reached.span.mean()
+                actions[aimed] = box.perturb(answers, np.where(short, self.bold_spread, self.spread), rng)
+        trials = world.act(actions, goals)
+        frontier.add(trials.actions, space.weighted(space.of(trials)), self._spent)
+        while doubt := frontier.next_doubt(self._spent):
+            self._spent += 1
+            frontier.settle(doubt, space.weighted(space.of(world.act(doubt.action[None])))[0], self._spent)
+        if self.goals and goals is not None:
+            update_competence(goals, self.goals, self.memory, world)
 
-    def _choose(self, reached: Box, rng: Rng) -> Array:
+    def _choose(self, reached: Box, space: Space, rng: Rng) -> Array:
         """From the goal space where that is within reach, so a box that is far too wide does no harm."""
-        near = Box(reached.low - self.margin * reached.span, reached.high + self.margin * reached.span)
+        weights, margins = space.weighted(np.ones(space.dimensions)), self.margin * reached.span
+        near = Box((reached.low - margins) / weights, (reached.high + margins) / weights)
         source: object = self.goals
-        offers = (self.goals or near).sample(_OFFERS * self.batch, rng)
+        goals = (self.goals or near).sample(_CANDIDATES * self.batch, rng)
         if isinstance(source, Bounded):
             both = Box(near.clip(source.box.low), near.clip(source.box.high))
-            offers = np.where(near.contains(offers)[:, None], offers, both.sample(len(offers), rng))
-        offers = near.clip(offers)
-        gaps = self.memory.nearest(offers, 1).distances[:, 0] / (self.margin * reached.span.mean() or 1)
+            goals = np.where(near.contains(goals)[:, None], goals, both.sample(len(goals), rng))
+        goals = near.clip(goals)
+        gaps = self.memory.nearest(goals, 1).distances[:, 0] / (margins.mean() or 1)
         beyond = (gaps > 0.25) & (gaps <= 1)
         surplus = beyond & (beyond.cumsum() > rng.binomial(self.batch, self.edge))
-        # Offers are taken in their random order, but the surplus comes after those, and what is too far comes last.
-        return offers[np.lexsort((surplus, np.maximum(gaps, 1)))[: self.batch]]
+        # They are taken in their random order, but the surplus comes after those, and what is too far comes last.
+        return goals[np.lexsort((surplus, np.maximum(gaps, 1)))[: self.batch]]
 
     def _forecast(self, goals: Array) -> tuple[Array, Array]:
         memory: object = self.memory
         if isinstance(memory, Forecasting):
             return memory.forecast(goals)
         return self.memory.suggest(goals), self.memory.nearest(goals, 1).distances[:, 0]
-
-    def _note(self, trials: Trials, world: World) -> None:
-        """Widen what has been reached. An outcome beyond where any goal lies counts only as far as it repeats."""
-        actions, outcomes = trials.actions[~trials.missed], trials.outcomes[~trials.missed][:, self.memory.columns]
-        if not len(outcomes):
-            return
-        reached = self._reached or self._beginning(actions, outcomes, world)
-        for row in np.argsort(-excess(outcomes, reached)):
-            point: Array | None = outcomes[row]
-            if excess(outcomes[row], reached) > self.margin * reached.span.max():
-                point = self._confirmed(actions[row], outcomes[row], reached, world)
-            if point is not None:
-                reached = around(np.array([reached.low, reached.high, point]))
-        self._reached = reached
-
-    def _beginning(self, actions: Array, outcomes: Array, world: World) -> Box:
-        """At first only the median outcome is believed, and it takes three readings to outvote a wrong one."""
-        if len(outcomes) < 3:
-            self._spent += 2
-            outcomes = np.vstack([outcomes, world.act(actions[[0, 0]]).outcomes[:, self.memory.columns]])
-        return around(np.nanmedian(outcomes, axis=0, keepdims=True))
-
-    def _confirmed(self, action: Array, outcome: Array, reached: Box, world: World) -> Array | None:
-        """What both `outcome` and a repeat of its action show to be within reach, if a repeat goes half as far."""
-        for _ in range(_CHECKS):
-            self._spent += 1
-            again = world.act(action[None]).outcomes[0, self.memory.columns]
-            agreed: Array = np.median([outcome, again, reached.clip(outcome)], axis=0)
-            if excess(agreed, reached) > excess(outcome, reached) / 2:
-                return agreed
-        return None

@@ -3,7 +3,7 @@
 from attrs import define
 
 from autotelic import GoalSpace, Memory, Strategy, World, parameter
-from autotelic_plugins.strategies.competence import take_stock
+from autotelic_plugins.strategies.shared.competence import update_competence
 
 
 @define
@@ -25,4 +25,4 @@ class GoalBabbling(Strategy):
         random = knows_nothing | (world.rng.random(self.batch) < self.random_share)
         actions[random] = world.actions.sample(random.sum(), world.rng)
         world.act(actions, goals)
-        take_stock(goals, self.goals, self.memory, world)
+        update_competence(goals, self.goals, self.memory, world)

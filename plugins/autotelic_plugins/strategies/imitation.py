@@ -1,12 +1,11 @@
-"""Learning from a teacher, with practice and without."""
+"""Learning by copying a teacher's movement."""
 
 from typing import Literal
 
 from attrs import define, field
 
 from autotelic import Array, Demonstration, GoalSpace, Memory, Mimic, Strategy, Teacher, World, parameter
-from autotelic_plugins.points import whole_goal
-from autotelic_plugins.strategies.competence import take_stock
+from autotelic_plugins.strategies.shared.competence import update_competence
 
 
 @define
@@ -36,7 +35,7 @@ class Imitation(Strategy):
         action, goal = self._latest
         steps = world.rng.uniform(-self.radius, self.radius, (self.tries, len(action))) * world.actions.span / 2
         world.act(world.actions.clip(action + steps), goal)
-        take_stock(goal, self.goals, self.memory, world)
+        update_competence(goal, self.goals, self.memory, world)
 
     def _ask(self, world: World) -> Demonstration | None:
         if self.request == "anything" and world.goal is None:
@@ -44,33 +43,4 @@ class Imitation(Strategy):
         goal = self.goals.sample(1, world.rng) if world.goal is None else world.goal
         if self.request == "movement":
             return world.watch(self.teacher, movement=self.body.trajectory(self.memory.suggest(goal)[0]))
-        return world.watch(self.teacher, whole_goal(goal, self.memory.columns, world.rest))
-
-
-@define
-class Emulation(Strategy):
-    """Watch a demonstration, ignore its movement, and pursue its outcome by the learner's own means."""
-
-    teacher: Teacher
-    memory: Memory
-    explore: Strategy
-
-    def episode(self, world: World) -> None:
-        wish = None if world.goal is None else whole_goal(world.goal, self.memory.columns, world.rest)
-        shown = world.watch(self.teacher, wish)
-        world.run(self.explore, shown.outcome[None, self.memory.columns] if shown else world.goal)
-
-
-@define
-class Observation(Strategy):
-    """Watch a demonstration, remember the fitted action as if it had the teacher's outcome, and never practise."""
-
-    body: Mimic
-    teacher: Teacher
-    period: int = parameter(30, "The budget that passes with each demonstration.", at_least=1)
-
-    def episode(self, world: World) -> None:
-        goal = world.goal[0] if world.goal is not None and world.goal.shape[1] == len(world.rest) else None
-        if shown := world.watch(self.teacher, goal):
-            world.remember([self.body.fit(shown.trajectory)], [shown.outcome])
-        world.wait(self.period - 1 if shown else self.period)
+        return world.watch(self.teacher, world.space(self.memory).whole(goal, len(world.rest)))

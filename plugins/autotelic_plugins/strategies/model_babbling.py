@@ -7,7 +7,7 @@ import numpy as np
 from attrs import define, field
 
 from autotelic import REQUIRED, Array, GoalSpace, Indices, InputError, Memory, Options, Strategy, World, parameter
-from autotelic_plugins.strategies.sgim_im import check_floor, option_odds, progress_of, within
+from autotelic_plugins.strategies.shared.options import check_floor, option_odds, progress_of, within
 
 
 def control(goals: Array, outcomes: Array) -> float:
@@ -30,7 +30,7 @@ class ModelBabbling(Strategy):
 
     options: Options = parameter(REQUIRED, "Strategies that each have their own goals and memory, with their costs.")
     memory: Memory | None = parameter(None, "Under a parent that gives goals: the memory whose space they lie in.")
-    window: int = parameter(20, "How many of an option's latest episodes are looked at.", at_least=1)
+    window: int = parameter(20, "An option's progress is measured over this many of its latest episodes.", at_least=1)
     floor: float = parameter(0.05, "The lowest odds that any option has.", at_least=0, at_most=0.5)
     _spaces: list[tuple[GoalSpace, Memory]] = field(init=False, factory=list)
     _records: list[deque[tuple[float, Array]]] = field(init=False)
@@ -48,20 +48,19 @@ class ModelBabbling(Strategy):
     def episode(self, world: World) -> None:
         progress = np.array([self._progress(records) for records in self._records])
         costs = np.array([cost for _, cost in self.options])
-        among = np.arange(len(costs)) if world.goal is None else self._able(world.rest)
+        among = np.arange(len(costs)) if world.goal is None else self._able(world)
         choice = among[world.rng.choice(len(among), p=option_odds(progress[among], costs[among], self.floor))]
         episode, (goals, memory) = world.run(self.options[choice][0], world.goal), self._spaces[choice]
-        pairs = [np.empty((0, 2 * goals.dimensions))]
+        pairs, space = [np.empty((0, 2 * goals.dimensions))], world.space(memory)
         for trials, aims in zip(episode.trials, episode.goals, strict=True):
             if aims is not None:
-                pairs.append(np.hstack([aims, trials.outcomes[:, memory.columns]])[~trials.missed])
-        self._records[choice].append((progress_of(episode, goals, memory, world.rest), np.vstack(pairs)))
+                pairs.append(np.hstack([aims, outcomes := space.of(trials)])[~np.isnan(outcomes[:, 0])])
+        self._records[choice].append((progress_of(episode, goals, memory, world), np.vstack(pairs)))
 
-    def _able(self, rest: Array) -> Indices:
+    def _able(self, world: World) -> Indices:
         """The options that can pursue a parent's goal: those of its space."""
-        axes = range(len(rest))
-        spaces = [axes[memory.columns] for _, memory in self._spaces]
-        wanted = axes[self.memory.columns] if self.memory else spaces[0]
+        spaces = [world.space(memory).name for _, memory in self._spaces]
+        wanted = world.space(self.memory).name if self.memory else spaces[0]
         if wanted not in spaces or (not self.memory and len(set(spaces)) > 1):
             raise InputError(
                 '"model-babbling" was given a goal, but cannot tell which of its options it is for. '

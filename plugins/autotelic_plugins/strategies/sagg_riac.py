@@ -1,20 +1,12 @@
 """SAGG-RIAC: pursue self-chosen goals by random actions and local search."""
 
-from typing import Protocol, runtime_checkable
-
 import numpy as np
 from attrs import define, field
 
 from autotelic import Array, GoalSpace, Indices, Memory, Strategy, World, parameter
-from autotelic_plugins.strategies.competence import competence_at, take_stock
-from autotelic_plugins.strategies.nelder_mead import Search, nelder_mead
-
-
-@runtime_checkable
-class Localities(Protocol):
-    """A memory that groups similar actions."""
-
-    def localities(self, goals: Array) -> tuple[Array, Array, Array]: ...
+from autotelic_plugins.memories.locality import Localities
+from autotelic_plugins.strategies.shared.competence import competence_at, distance_of, update_competence
+from autotelic_plugins.strategies.shared.nelder_mead import Search, nelder_mead
 
 
 @define
@@ -25,8 +17,12 @@ class SaggRiac(Strategy):
     memory: Memory
     length: int = parameter(5, "Actions spent on each goal.", at_least=1, at_most=10_000)
     batch: int = parameter(5, "Goals per episode, pursued side by side.", at_least=1, at_most=10_000)
-    exploration: float = parameter(1.0, "Odds of a random action: this times the incompetence at the goal.", at_least=0)
-    simplex: int = parameter(5, "The most stored trials in a simplex.", at_least=1, at_most=1000)
+    exploration: float = parameter(
+        1.0, "An action is random with probability: this times the lack of competence at its goal.", at_least=0
+    )
+    simplex: int = parameter(
+        5, "The most stored trials that a goal's Nelder-Mead simplex starts with.", at_least=1, at_most=1000
+    )
     spread: float = parameter(
         0.03, "Noise on each action of the search, as a share of its range.", at_least=0, at_most=10
     )
@@ -44,22 +40,23 @@ class SaggRiac(Strategy):
             world.act(world.actions.sample(random.sum(), world.rng), goals.repeat(random, axis=0))
         if (local := random < self.length).any():
             self._close_in(goals[local], self.length - random[local], world)
-        take_stock(goals, self.goals, self.memory, world)
+        update_competence(goals, self.goals, self.memory, world)
 
     def _close_in(self, goals: Array, counts: Indices, world: World) -> None:
         """The local regime: one search for each goal, for that many actions."""
-        if not (searches := self._searches(goals)):
+        if not (searches := self._searches(goals, world)):
             world.act(world.actions.sample(counts.sum(), world.rng), goals.repeat(counts, axis=0))
             return
+        distance, space = distance_of(self.goals, self.memory, world), world.space(self.memory)
         points = np.array([next(search) for search in searches])
         for step in range(counts.max()):
             rows = np.flatnonzero(counts > step)
             trials = world.act(world.actions.perturb(points[rows], self.spread, world.rng), goals[rows])
-            costs = np.fmin(self.goals.distance(goals[rows], trials.outcomes[:, self.memory.columns]), np.inf)
+            costs = np.fmin(distance(goals[rows], space.of(trials)), np.inf)
             for row, cost in zip(rows.tolist(), costs.tolist(), strict=True):
                 points[row] = searches[row].send(cost)
 
-    def _searches(self, goals: Array) -> list[Search]:
+    def _searches(self, goals: Array, world: World) -> list[Search]:
         """Each begins at the best guess, with the trials of its locality as the other vertices."""
         near = self.memory.nearest(goals, 1 if self._localities else self.simplex)
         if not near.indices.size:
@@ -68,9 +65,8 @@ class SaggRiac(Strategy):
             starts, actions, outcomes = self._localities.localities(goals)
         else:
             starts, actions, outcomes = self.memory.suggest(goals), near.actions, near.outcomes
-        costs = self.goals.distance(goals.repeat(outcomes.shape[1], axis=0), np.concatenate(outcomes)).reshape(
-            len(goals), -1
-        )
+        distance = distance_of(self.goals, self.memory, world)
+        costs = distance(goals.repeat(outcomes.shape[1], axis=0), np.concatenate(outcomes)).reshape(len(goals), -1)
         best = [
             order[: min(self.simplex, count)]
             for order, count in zip(costs.argsort(), np.isfinite(costs).sum(axis=1), strict=True)

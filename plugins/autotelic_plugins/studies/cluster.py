@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from autotelic import InputError
-from autotelic.tooling import LOCK, STORE, locked
+from autotelic.storage import LOCK, STORE, locked, replacing
 from autotelic_plugins.studies.job import Job
 from autotelic_plugins.studies.local import run_locally
 
@@ -86,10 +86,11 @@ def _receive(folder: Path, files: Files) -> None:
     folder.mkdir(exist_ok=True)
     with locked(folder):
         others = {name: content for name, content in files.items() if not name.startswith(STORE)}
-        _unpack(folder, {f"{STORE}.new": files[STORE]} | others)
-        for stale in folder.glob(f"{STORE}-*"):
-            stale.unlink()
-        (folder / f"{STORE}.new").replace(folder / STORE)
+        with replacing(folder / STORE) as draft:
+            draft.write_bytes(files[STORE])
+            _unpack(folder, others)
+            for stale in folder.glob(f"{STORE}-*"):
+                stale.unlink()
 
 
 def _pack(root: Path, paths: Sequence[Path]) -> Files:

@@ -1,30 +1,51 @@
 """What a study asks for: its conditions and seeds, from arguments or from a TOML file."""
 
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-import numpy as np
 from attrs import evolve, field, frozen
 
-from autotelic import InputError, Registry, hint
-from autotelic.tooling import Origin, Plan, Scenario, ScenarioError, load_scenario, make_plan, read_toml
+from autotelic import REQUIRED, InputError, Registry, hint, parameter
+from autotelic.scenarios import (
+    Origin,
+    Plan,
+    Scenario,
+    ScenarioError,
+    load_scenario,
+    make_plan,
+    parameters_of,
+    read_toml,
+    schedule_settings,
+)
 from autotelic_plugins.catalogue import as_toml
+from autotelic_plugins.studies.seeds import MAX_RUNS, read_seeds
 
-MAX_RUNS = 100_000
 MAX_CONDITIONS = 1000
-_KEYS = {
-    "description": str,
-    "scenarios": list,
-    "conditions": dict,
-    "seeds": object,
-    "budget": int,
-    "set": dict,
-    "vary": dict,
-}
+T = TypeVar("T")
+
+
+@frozen
+class _File:
+    """The keys of a study's file."""
+
+    description: str = ""
+    scenarios: list[str] = field(factory=list)
+    conditions: dict[str, Any] = field(factory=dict)
+    seeds: Any = "0-9"
+    budget: int | None = None
+    set: dict[str, Any] = field(factory=dict)
+    vary: dict[str, Any] = field(factory=dict)
+
+
+@frozen
+class _Condition:
+    """The keys of [conditions.NAME]."""
+
+    scenario: str = parameter(REQUIRED, "")
+    set: dict[str, Any] = field(factory=dict)
 
 
 @frozen
@@ -90,31 +111,8 @@ class Design:
                 idle |= found
 
 
-def read_seeds(seeds: str | int | Iterable[int]) -> list[int]:
-    """From numbers, or from text like "0-9" or "1,4,10-12"."""
-    if isinstance(seeds, str | int):
-        numbers: list[Any] = []
-        for piece in str(seeds).replace("–", "-").split(","):
-            match = re.fullmatch(r"\s*(\d{1,18})\s*(?:-\s*(\d{1,18})\s*)?", piece)
-            span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
-            if not span:
-                raise InputError(f'seeds: "{seeds}" is not a list of rising ranges and numbers, like 0-9 or 1,4,10-12.')
-            if len(numbers) + len(span) > MAX_RUNS:
-                raise InputError(f"A study is limited to {MAX_RUNS:,} runs.")
-            numbers += span
-    else:
-        numbers = (
-            [seed.item() if isinstance(seed, np.generic) else seed for seed in seeds]
-            if isinstance(seeds, Iterable)
-            else []
-        )
-    if not numbers or any(type(seed) is not int or not 0 <= seed < 2**63 for seed in numbers):
-        raise InputError('seeds must be whole numbers from 0 up, like [0, 1, 2] or "0-9".')
-    return sorted(set(numbers))
-
-
 def design(
-    sources: Sequence[str | Path],
+    sources: Sequence[str | Path | Scenario],
     registry: Registry,
     seeds: str | Iterable[int] | None,
     settings: Mapping[str, Any],
@@ -123,13 +121,17 @@ def design(
     """From scenarios, or from one study file. Arguments win over what the file says."""
     if not sources:
         raise InputError("Name at least one scenario.")
-    files = [path for source in sources if (path := _study_file(str(source), registry))]
+    files = [
+        path for source in sources if not isinstance(source, Scenario) and (path := _study_file(str(source), registry))
+    ]
     if files and len(sources) > 1:
         raise InputError(f"{files[0].stem} is a study, so it cannot be compared with anything else. Give it alone.")
     if files:
         base = _read(files[0], registry)
     else:
-        scenarios = _named([(str(source), load_scenario(source, registry)) for source in sources])
+        scenarios = _named(
+            [(_label(number, source), load_scenario(source, registry)) for number, source in enumerate(sources, 1)]
+        )
         base = Design("_".join(scenario.name for scenario in scenarios.values()), "", scenarios, range(10))
     given = {*settings, *sweeps}
     result = evolve(
@@ -153,6 +155,10 @@ def _study_file(source: str, registry: Registry) -> Path | None:
     return path if is_file and {"scenarios", "conditions", "seeds"} & {key.lower() for key in read_toml(path)} else None
 
 
+def _label(number: int, source: str | Path | Scenario) -> str:
+    return f"{source.name}-{number}" if isinstance(source, Scenario) else str(source)
+
+
 def _named(loaded: Sequence[tuple[str, Scenario]]) -> dict[str, Scenario]:
     """By name or, where two share a name, by path."""
     names = [scenario.name for scenario in dict(loaded).values()]
@@ -167,42 +173,37 @@ def _flat(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def _structured(kind: type[T], table: object, where: str) -> T:
+    """A TOML table as an attrs class, whose fields are read as a scenario's parameters are."""
+    if not isinstance(table, dict):
+        raise InputError(f"{where} must be a table.")
+    known = parameters_of(kind)
+    if unknown := [key for key in table if key not in known]:
+        raise InputError(f'{where} has no key "{unknown[0]}". {hint(unknown[0], known)}')
+    if missing := [key for key, spec in known.items() if spec.default is REQUIRED and key not in table]:
+        raise InputError(f"{where} needs {missing[0]}.")
+    try:
+        return kind(**{key: known[key].read(value) for key, value in table.items()})
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+
+
 def _read(path: Path, registry: Registry) -> Design:
-    document, origin = read_toml(path), Origin(str(path), path.absolute().parent)
-    for key, value in document.items():
-        if key not in _KEYS:
-            raise InputError(f'{path}: a study has no key "{key}". {hint(key, _KEYS)}')
-        if not isinstance(value, _KEYS[key]):
-            kind = {str: "text", list: "a list", dict: "a table", int: "a whole number"}[_KEYS[key]]
-            raise InputError(f"{path}: {key} must be {kind}.")
-
-    def load(source: object) -> Scenario:
-        if not isinstance(source, str):
-            raise InputError(f"{path}: each scenario is a name or a path, in quotes.")
-        return load_scenario(source, registry, path.parent)
-
-    if len(document.get("scenarios", ())) + len(document.get("conditions", ())) > MAX_CONDITIONS:
+    file, origin = _structured(_File, read_toml(path), str(path)), Origin(str(path), path.absolute().parent)
+    if len(file.scenarios) + len(file.conditions) > MAX_CONDITIONS:
         raise InputError(f"A study is limited to {MAX_CONDITIONS:,} conditions.")
-    scenarios = _named([(str(source), load(source)) for source in document.get("scenarios", ())])
+    scenarios = _named([(source, load_scenario(source, registry, path.parent)) for source in file.scenarios])
     owns = {}
-    for name, table in document.get("conditions", {}).items():
-        if not isinstance(table, dict) or {*table} - {"scenario", "set"} or not isinstance(table.get("set", {}), dict):
-            raise InputError(f'{path}: [conditions.{name}] takes scenario = "NAME" and, if needed, a table "set".')
+    for name, table in file.conditions.items():
+        condition = _structured(_Condition, table, f"{path}: [conditions.{name}]")
         if name in scenarios:
             raise InputError(f'{path}: "{name}" names both a scenario and a condition. Rename the condition.')
-        own = owns[name] = _flat(table.get("set", {}))
-        scenarios[name] = load(table.get("scenario")).with_settings(own, dict.fromkeys(own, origin))
+        own = owns[name] = _flat(condition.set)
+        scenarios[name] = load_scenario(condition.scenario, registry, path.parent).with_settings(
+            own, dict.fromkeys(own, origin)
+        )
     if not scenarios:
         raise InputError(f'{path} names no scenario. Write scenarios = ["NAME", ...].')
-    settings = _flat(document.get("set", {})) | ({"run.budget": document["budget"]} if "budget" in document else {})
-    sweeps, seeds = _flat(document.get("vary", {})), read_seeds(document.get("seeds", "0-9"))
-    return Design(
-        path.stem,
-        document.get("description", ""),
-        scenarios,
-        seeds,
-        settings,
-        sweeps,
-        dict.fromkeys([*settings, *sweeps], origin),
-        owns,
-    )
+    settings, sweeps = _flat(file.set) | schedule_settings(budget=file.budget), _flat(file.vary)
+    origins = dict.fromkeys([*settings, *sweeps], origin)
+    return Design(path.stem, file.description, scenarios, read_seeds(file.seeds), settings, sweeps, origins, owns)

@@ -13,7 +13,8 @@ import tomli_w
 from attrs import frozen
 
 from autotelic import InputError, Run
-from autotelic.tooling import LOCK, Wiring, fingerprint_of, locked, outside_classes, resolved
+from autotelic.scenarios import Wiring, fingerprint_of, outside_classes, resolved
+from autotelic.storage import LOCK, copy_inputs, locked
 from autotelic_plugins.points import slug
 
 
@@ -28,6 +29,7 @@ class Home:
     inputs: Mapping[str, Path]
     outside: list[tuple[type, str]]
     """The classes of its plugins that are not built in."""
+    outside_body: bool
     files: str
     """The fingerprint of their source files, which each run reads anew."""
 
@@ -41,7 +43,15 @@ class Home:
         for file in inputs.values():
             digest.update(file.read_bytes())
         stem = f"{slug(wiring.plan.scenario.name)}-{digest.hexdigest()[:10]}"
-        return cls(study.resolve(), stem, document, inputs, outside, fingerprint_of(outside, files_only=True))
+        return cls(
+            study.resolve(),
+            stem,
+            document,
+            inputs,
+            outside,
+            bool(outside_classes(wiring.components["body"])),
+            fingerprint_of(outside, files_only=True),
+        )
 
     @property
     def budget(self) -> int:
@@ -66,9 +76,7 @@ class Home:
     def write_scenario(self, folder: Path) -> Path:
         """Write the scenario and its inputs into `folder`, and return the scenario's path."""
         folder.mkdir(exist_ok=True)
-        for place, file in self.inputs.items():
-            (folder / place).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, folder / place)
+        copy_inputs(self.inputs, folder)
         (folder / self.scenario.name).write_text(tomli_w.dumps(self.document), encoding="utf-8")
         return folder / self.scenario.name
 

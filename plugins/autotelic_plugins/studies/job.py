@@ -8,8 +8,9 @@ from pathlib import Path
 from attrs import frozen
 
 import autotelic
-from autotelic import InputError, Plugin, Run
-from autotelic.tooling import STORE
+from autotelic import InputError, Run
+from autotelic.scenarios import Plugin
+from autotelic.storage import STORE
 from autotelic_plugins.studies.stored import budget_of
 
 
@@ -25,7 +26,7 @@ class Job:
     def folder(self) -> Path:
         return self.scenario.parent / f"seed-{self.seed}"
 
-    def carry_out(self) -> str | None:
+    def execute(self) -> str | None:
         """Start or resume the run. Returns what went wrong, if anything did."""
         logging.getLogger("autotelic").setLevel(logging.ERROR)  # The study says it once, and not once for each seed.
         try:

@@ -22,7 +22,7 @@ def run_locally(jobs: Sequence[Job], workers: int) -> Generator[tuple[Job, str |
         while waiting or busy:
             while waiting and free:
                 job = waiting.pop()
-                future = free[-1].submit(job.carry_out)
+                future = free[-1].submit(job.execute)
                 busy[future] = job, free.pop()
             for future in wait(busy, timeout=0.5, return_when=FIRST_COMPLETED).done:
                 job, pool = busy.pop(future)

@@ -8,8 +8,10 @@ from typing import Any
 
 from loky import cpu_count
 
-from autotelic import InputError, Plugin, Registry
-from autotelic.tooling import LOCK, Wiring, locked, refuse_unattended, schedule_settings, user_path, wire
+from autotelic import InputError, Registry
+from autotelic.engine import wire_for
+from autotelic.scenarios import Plugin, Scenario, schedule_settings
+from autotelic.storage import LOCK, locked, user_path
 from autotelic_plugins.points import slug
 from autotelic_plugins.studies.cluster import run_on_cluster
 from autotelic_plugins.studies.design import design
@@ -17,13 +19,13 @@ from autotelic_plugins.studies.homes import Home
 from autotelic_plugins.studies.job import Job
 from autotelic_plugins.studies.local import run_locally
 from autotelic_plugins.studies.staleness import retire_stale
-from autotelic_plugins.studies.stored import MANIFEST, Study, finished
+from autotelic_plugins.studies.stored import MANIFEST, Study, finished, write_manifest
 
 _EDITED = "Its code was edited while the study ran, so its runs are of two versions and were set aside. Run it again."
 
 
 def compare(
-    *scenarios: str | Path,
+    *scenarios: str | Path | Scenario,
     seeds: str | Iterable[int] | None = None,
     budget: int | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -34,13 +36,28 @@ def compare(
     plugins: Sequence[Plugin] = (),
     observer: Callable[[int, int], None] | None = None,
 ) -> Study:
-    """Run scenarios × seeds, or one study file. `observer` hears how many runs have ended, and of how many."""
+    """Run scenarios × seeds. The same call again runs only what is missing.
+
+    Args:
+        scenarios: Names, paths or what `compose` gave; or one study's name or file.
+        seeds: Numbers, or text like "0-9", which is the default.
+        vary: Lists of values to sweep, by "TABLE.KEY". `budget`, `settings` and `plugins` are as for `run`.
+        jobs: Runs at once. By default, one per core.
+        scheduler: The address of a Dask scheduler to run on.
+        out: The study's folder. By default, one under studies/.
+        observer: Is told how many runs have ended, and of how many.
+
+    >>> study = compare("arm-random", seeds=[0], budget=20, vary={"strategy.batch": [5, 10]}, jobs=1)
+    >>> list(study.runs())
+    ['arm-random strategy.batch=5', 'arm-random strategy.batch=10']
+    """
+    plugins = [*plugins, *(kind for given in scenarios if isinstance(given, Scenario) for kind in given.plugins)]
     registry = Registry(plugins)
     settings = {**(settings or {}), **schedule_settings(budget=budget)}
     asked = design(scenarios, registry, seeds, settings, vary or {})
     plans = asked.conditions(registry)
     folder = Path("studies", slug(asked.name)) if out is None else user_path(out)
-    homes = {name: Home.of(folder, _checked(wire(plan))) for name, plan in plans.items()}
+    homes = {name: Home.of(folder, wire_for(plan)) for name, plan in plans.items()}
     if folder.is_file() or (not Study.is_in(folder) and {p.name for p in folder.glob("*")} - {LOCK, f"{MANIFEST}.new"}):
         raise InputError(f"{folder} holds something that is not a study. Choose another --out.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -48,25 +65,25 @@ def compare(
     with locked(folder):
         manifest = {"name": asked.name, "description": asked.description, "seeds": list(asked.seeds)}
         if not Study.is_in(folder):
-            study.write_manifest(manifest | {"conditions": {}})
+            write_manifest(folder, manifest | {"conditions": {}})
         _note_what_is_dropped(study, plans, asked.seeds)
         sources = [plugin if isinstance(plugin, type) else Path(plugin).resolve() for plugin in plugins]
 
-        def carry_out(batch: Sequence[Job]) -> Generator[tuple[Job, str | None], None, None]:
+        def execute(batch: Sequence[Job]) -> Generator[tuple[Job, str | None], None, None]:
             return run_on_cluster(batch, scheduler) if scheduler and batch else run_locally(batch, jobs or cpu_count())
 
         distinct = {home.scenario: home for home in homes.values()}
-        retire_stale(list(distinct.values()), sources, carry_out)
+        retire_stale(list(distinct.values()), registry, sources, execute)
         for home in distinct.values():
             home.lay_out(asked.seeds)
-        study.write_manifest(manifest | {"conditions": {name: home.folder.name for name, home in homes.items()}})
+        write_manifest(folder, manifest | {"conditions": {name: home.folder.name for name, home in homes.items()}})
         # Seed by seed, so that a study that is stopped early has something of every condition.
         every = [Job(scenario, seed, sources) for seed in asked.seeds for scenario in distinct]
         missing = [job for job in every if not finished(job.folder)]
         tell = observer or (lambda done, total: None)
         tell(len(every) - len(missing), len(every))
         try:
-            with closing(carry_out(missing)) as ending:
+            with closing(execute(missing)) as ending:
                 for done, (job, failure) in enumerate(ending, len(every) - len(missing) + 1):
                     if failure:
                         names = [name for name, home in homes.items() if home.scenario == job.scenario]
@@ -78,11 +95,6 @@ def compare(
                     home.retire()
                     study.failures.update({(name, seed): _EDITED for seed in asked.seeds})
     return study
-
-
-def _checked(wiring: Wiring) -> Wiring:
-    refuse_unattended(wiring)
-    return wiring
 
 
 def _note_what_is_dropped(study: Study, conditions: Iterable[str], seeds: Iterable[int]) -> None:

@@ -9,8 +9,9 @@ import numpy as np
 from attrs import field, frozen
 from scipy import stats
 
-from autotelic import Array, InputError, Run, hint
+from autotelic import Array, Errors, InputError, Run, hint
 from autotelic_plugins.points import score_text
+from autotelic_plugins.studies.stored import main_test
 from autotelic_plugins.survey.tiles import coverage
 
 ENOUGH_SEEDS = 5
@@ -19,8 +20,8 @@ _ROUNDING = 1e-9
 """Values that agree to this share of their size are equal."""
 
 Table = tuple[list[str], list[list[str]]]
-Goals = list[tuple[Array, Array]]
-"""For each test of an evaluation, the outcome columns that it is about, and its goals."""
+Goals = list[tuple[str, Array]]
+"""For each test of an evaluation, its outcome columns with their weights and angles, and its goals."""
 
 
 @frozen(eq=False)
@@ -71,19 +72,23 @@ def common_goals(runs: Sequence[Run]) -> Goals | None:
     """The goals that all these runs were tested on, or None if they differ."""
     found = []
     for run in runs:
-        tests = [arrays for arrays in run.arrays().values() if arrays.keys() >= {"goals", "errors"}]
-        goals = [(test.get("columns", np.empty(0)), test["goals"]) for test in tests]
-        found.append(sorted(goals, key=lambda test: (test[0].tolist(), test[1].shape, test[1].sum())))
+        spaces, goals = run.spaces(), {}
+        for test in (test for own in run.snapshots().values() for test in own.values() if isinstance(test, Errors)):
+            plain = spaces[test.space].as_plain(len(spaces[""].rest)) if test.space in spaces else {}
+            measure = repr([plain.get(key) for key in ("columns", "weights", "angles")])
+            goals[measure, test.goals.tobytes()] = measure, test.goals
+        found.append(sorted(goals.values(), key=lambda test: (test[0], test[1].shape, test[1].sum())))
     return next(iter(found), []) if all(_alike(found[0], other) for other in found) else None
 
 
 def coverage_of(run: Run) -> float:
     """The share of the test goals' tiles that hold a practice outcome."""
-    test = run.arrays().get("evaluation", {})
-    if "tile" not in test:
+    spaces, test = run.spaces(), main_test(run.snapshots())
+    if not test or test.space not in spaces:
         return math.nan
-    outcomes = run.history().practised
-    return coverage(test["goals"], outcomes[:, test["columns"].astype(int)], test["tile"][0])
+    space = spaces[test.space]
+    outcomes = space.embed(space.of(run.history().practised))
+    return coverage(space.embed(test.goals), outcomes[~np.isnan(outcomes[:, 0])], test.tile[0])
 
 
 def results(runs: Mapping[str, Sequence[Run]], metric: str | None, seeds: int) -> list[Result]:
@@ -208,11 +213,13 @@ def _alike(one: Goals | None, other: Goals | None) -> bool:
     """The same goals, in any order, up to the last bits."""
     if one is None or other is None or [goals.shape for _, goals in one] != [goals.shape for _, goals in other]:
         return False
-    return all(
-        np.array_equal(columns, other_columns)
-        and np.allclose(np.sort(goals, axis=0), np.sort(others, axis=0), 0, 1e-6 * np.ptp(goals, axis=0).max())
-        for (columns, goals), (other_columns, others) in zip(one, other, strict=True)
-    )
+    return all(a[0] == b[0] and _same_rows(a[1], b[1]) for a, b in zip(one, other, strict=True))
+
+
+def _same_rows(one: Array, other: Array) -> bool:
+    slack = 1e-6 * np.ptp(one, axis=0).max()
+    ordered = (rows[np.lexsort(rows.T)] for rows in (one, other))
+    return bool(np.allclose(one, other, 0, slack) or np.allclose(next(ordered), next(ordered), 0, slack))
 
 
 def _welch(one: Sequence[float], other: Sequence[float]) -> tuple[float, bool]:

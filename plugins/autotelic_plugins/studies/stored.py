@@ -2,23 +2,34 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from attrs import field, frozen
 
-from autotelic import Array, InputError, Run
-from autotelic.tooling import read_toml, user_path
+from autotelic import Array, Errors, InputError, Run, Snapshot
+from autotelic.scenarios import read_toml
+from autotelic.storage import Table, replacing, user_path
 
 MANIFEST = "study.json"
 
 
 @frozen
 class Study:
-    """A stored study, as the latest `compare` in its folder defined it."""
+    """A stored study, as the latest `compare` in its folder defined it.
+
+    Args:
+        folder: The study's folder.
+
+    >>> import autotelic
+    >>> folder = autotelic.compare("arm-random", seeds=[0], budget=20).folder
+    >>> list(Study(folder).table())
+    ['condition', 'seed', 'actions', 'demonstrations', 'error', 'missed']
+    """
 
     folder: Path = field(converter=user_path)
     failures: dict[tuple[str, int], str] = field(factory=dict)
@@ -26,6 +37,7 @@ class Study:
 
     @staticmethod
     def is_in(folder: Path) -> bool:
+        """Whether a folder holds a study."""
         return (folder / MANIFEST).is_file()
 
     def manifest(self) -> dict[str, Any]:
@@ -38,11 +50,6 @@ class Study:
             pass
         raise InputError(f"{self.folder / MANIFEST} is missing or damaged. Run the same `autotelic compare` again.")
 
-    def write_manifest(self, manifest: dict[str, Any]) -> None:
-        draft = self.folder / f"{MANIFEST}.new"
-        draft.write_text(json.dumps(manifest, indent=2), encoding="utf-8")
-        draft.replace(self.folder / MANIFEST)
-
     def runs(self) -> dict[str, list[Run]]:
         """The finished runs of each condition, in the order of their seeds."""
         manifest = self.manifest()
@@ -51,11 +58,32 @@ class Study:
             for name, home in manifest["conditions"].items()
         }
 
+    def table(self) -> Table:
+        """One row for each condition, seed and evaluation. A seed with no finished run has one row, with no scores."""
+        manifest, parts = self.manifest(), []
+        for (name, home), seed in product(manifest["conditions"].items(), manifest["seeds"]):
+            own = run.evaluation_table() if (run := finished(self.folder / home / f"seed-{seed}")) else {}
+            count = len(own.get("actions", ()))
+            own = own if count else {"actions": np.array([np.nan]), "demonstrations": np.array([np.nan])}
+            parts.append({"condition": np.full(count or 1, name, object), "seed": np.full(count or 1, seed)} | own)
+        columns = dict.fromkeys(["condition", "seed", "actions", *(column for part in parts for column in part)])
+        return {
+            column: np.concatenate(
+                [part.get(column, np.full(len(part["seed"]), np.nan)) for part in parts] or [np.empty(0)]
+            )
+            for column in columns
+        }
+
     def summary(self) -> dict[str, Any]:
         """What `autotelic compare --json` prints."""
         conditions = {name: [run.summary() for run in runs] for name, runs in self.runs().items()}
         failures = [{"condition": name, "seed": seed, "error": text} for (name, seed), text in self.failures.items()]
         return {"study": str(self.folder), "conditions": conditions, "failures": failures}
+
+
+def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
+    with replacing(folder / MANIFEST) as draft:
+        draft.write_text(json.dumps(manifest, indent=2), encoding="utf-8")
 
 
 def finished(folder: Path) -> Run | None:
@@ -70,6 +98,11 @@ def finished(folder: Path) -> Run | None:
 def budget_of(home: Path) -> int | None:
     """The budget in the scenario of a condition's folder."""
     return next((int(read_toml(path)["run"]["budget"]) for path in home.glob("[!.]*.toml")), None)
+
+
+def main_test(snapshots: Mapping[str, Mapping[str, Snapshot]]) -> Errors | None:
+    """The latest test of [evaluation] itself."""
+    return next((test for test in snapshots.get("evaluation", {}).values() if isinstance(test, Errors)), None)
 
 
 def curve(runs: Sequence[Run], metric: str) -> Array:

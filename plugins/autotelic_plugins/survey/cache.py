@@ -10,15 +10,16 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from autotelic import Body, Trials
-from autotelic.tooling import Evidence, fingerprint, repeats
+from autotelic import Body, Space, Trials
+from autotelic.engine import Evidence, repeats
+from autotelic.scenarios import fingerprint
 from autotelic_plugins.files.made_for import traits
 from autotelic_plugins.survey.goals import Survey, tile_goals
 
 
-def cached_goals(body: Body, columns: slice, trials: int) -> Survey:
+def cached_goals(body: Body, space: Space, trials: int) -> Survey:
     """What `tile_goals` gives. It is reused only for the same code and parameters, and if its trials still hold."""
-    identity = f"{fingerprint(body)} {traits(body)} {body.actions} {columns} {trials}"
+    identity = f"{fingerprint(body)} {traits(body)} {body.actions} {space.as_plain(len(body.rest))} {trials}"
     path = user_cache_path("autotelic") / f"goals-{hashlib.sha256(identity.encode()).hexdigest()[:24]}.npz"
     with ExitStack() as stack:
         with suppress(OSError):  # Without a cache, each run makes the goals again.
@@ -28,7 +29,7 @@ def cached_goals(body: Body, columns: slice, trials: int) -> Survey:
         logging.getLogger("autotelic").info(
             f"Making test goals for this body, from {trials:,} trials that no learner sees."
         )
-        made = tile_goals(body, columns, trials)
+        made = tile_goals(body, space, trials)
         with suppress(OSError):
             actions, outcomes = made.trials.actions, made.trials.outcomes
             np.savez(path, actions=actions, outcomes=outcomes, seeds=made.seeds, chosen=made.chosen, side=made.side)

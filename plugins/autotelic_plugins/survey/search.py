@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autotelic import Array, Body, Box, Indices, InputError, Rng, draw_seeds
-from autotelic.tooling import readable
+from autotelic import Anatomy, Array, Body, Box, Indices, InputError, Rng, Space, Trials, draw_seeds
+from autotelic.engine import try_all
 from autotelic_plugins.outliers import bulk, far_out
 from autotelic_plugins.survey.tiles import side_for, tiles_of
 
 Try = Callable[[Array, Indices], Array]
 """Gives the outcomes of actions, with these noise seeds."""
 
-_ROUNDS, _BATCH, _TILES = 25, 200, 400
+_ROUNDS = 25
+_TILES = 400
 
 
 class Found(NamedTuple):
@@ -28,12 +29,17 @@ def outcomes_of(body: Body) -> Try:
     return lambda actions, seeds: body.perform(actions, seeds).outcomes
 
 
-def try_all(attempt: Try, actions: Array, rng: Rng) -> Array:
-    """The outcomes, found in batches small enough to interrupt."""
-    return _try_seeded(attempt, actions, draw_seeds(len(actions), rng))
+def try_anew(attempt: Try, actions: Array, body: Anatomy, rng: Rng) -> Array:
+    """The outcomes, with fresh noise."""
+    return try_all(attempt, actions, draw_seeds(len(actions), rng), body)
 
 
-def search(attempt: Try, box: Box, trials: int, rng: Rng, columns: slice = slice(None)) -> Found:
+def points_of(outcomes: Array, space: Space) -> Array:
+    """Whole outcomes, where the space's distance is Euclidean."""
+    return space.embed(space.of(Trials(outcomes, outcomes)))
+
+
+def search(attempt: Try, box: Box, body: Anatomy, space: Space, trials: int, rng: Rng) -> Found:
     """Random actions, and then variations of actions from the emptiest tiles. Returns those that had an outcome.
 
     An outcome far from all others may be a wrong reading, so its action is tried again, and the second counts.
@@ -45,32 +51,27 @@ def search(attempt: Try, box: Box, trials: int, rng: Rng, columns: slice = slice
         if number < 3 or not known:
             batch = box.sample(each, rng)
         else:
-            reached = known.outcomes[:, columns]
+            reached = points_of(known.outcomes, space)
             side = side_for(reached, _TILES) if number % 6 == 3 or not side else side
             labels = tiles_of(reached, side)
             weights = np.bincount(labels)[labels] ** -2.0
             parents = known.actions[rng.choice(len(reached), each, p=weights / weights.sum())]
             batch = box.perturb(parents, rng.choice([0.02, 0.05, 0.1], (each, 1)), rng)
         seeds = draw_seeds(each, rng)
-        results = _try_seeded(attempt, batch, seeds)
-        if np.isnan(results).all():
+        results = try_all(attempt, batch, seeds, body)
+        if np.isnan(points_of(results, space)).all():
             continue
-        usual = bulk(np.vstack([results, *(found.outcomes for found in rounds)])[:, columns])
-        if (doubted := far_out(results[:, columns], usual)).any():
+        usual = bulk(points_of(np.vstack([results, *(found.outcomes for found in rounds)]), space))
+        if (doubted := far_out(points_of(results, space), usual)).any():
             seeds[doubted] = draw_seeds(int(doubted.sum()), rng)
-            results[doubted] = _try_seeded(attempt, batch[doubted], seeds[doubted])
-        if (hit := ~np.isnan(results[:, 0])).any():
+            results[doubted] = try_all(attempt, batch[doubted], seeds[doubted], body)
+        if (hit := ~np.isnan(points_of(results, space)[:, 0])).any():
             rounds.append(Found(batch[hit], results[hit], seeds[hit]))
     if not rounds:
         raise InputError(
             f"None of {each * _ROUNDS:,} actions had an outcome, so there is nothing to reach. Check [body]."
         )
     return _joined(rounds)
-
-
-def _try_seeded(attempt: Try, actions: Array, seeds: Indices) -> Array:
-    batches = np.array_split(np.arange(len(actions)), -(-len(actions) // _BATCH))
-    return np.vstack([readable(attempt(actions[rows], seeds[rows])) for rows in batches])
 
 
 def _joined(rounds: list[Found]) -> Found:

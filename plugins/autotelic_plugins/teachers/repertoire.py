@@ -7,8 +7,9 @@ import numpy as np
 from attrs import define, field
 
 from autotelic import Array, Box, Demonstration, InputError, Mimic, Request, Rng, Teacher, Trajectory, parameter
-from autotelic_plugins.bodies.primitive import SAMPLES, resample
+from autotelic_plugins.bodies.simulation.primitive import SAMPLES, resample
 from autotelic_plugins.files.demonstrations import read_demonstrations
+from autotelic_plugins.files.shipped import data_file
 from autotelic_plugins.survey.tiles import side_for
 
 
@@ -20,8 +21,12 @@ class Repertoire(Teacher):
     demonstrations: Path = parameter(Path("fishing-teacher-3"), "A CSV or NPZ file, or the name of a shipped one.")
     tiles: int = parameter(64, "About how many tiles the demonstrated outcomes are divided into.", at_least=1)
     tolerance: float | None = parameter(None, "Decline a goal farther than this from every demonstration.", above=0)
-    low: list[float] | None = parameter(None, "Know only the demonstrations whose outcomes are at least this.")
-    high: list[float] | None = parameter(None, "Know only those whose outcomes are at most this.")
+    low: list[float] | None = parameter(
+        None, "Keep only the demonstrations whose outcomes are at least this, on each axis."
+    )
+    high: list[float] | None = parameter(
+        None, "Keep only the demonstrations whose outcomes are at most this, on each axis."
+    )
     _stock: list[Demonstration] = field(init=False)
     _outcomes: Array = field(init=False)
     _side: float = field(init=False)
@@ -32,11 +37,10 @@ class Repertoire(Teacher):
         known = Box(self.low or [-np.inf] * width, self.high or [np.inf] * width)
         if len(known.low) != width or len(known.high) != width:
             raise InputError(f"low and high must each have {width} numbers, like an outcome.")
-        self._stock = [
-            shown for shown in read_demonstrations(self.demonstrations, self.body) if known.contains(shown.outcome)
-        ]
+        path = data_file(self.demonstrations)
+        self._stock = [shown for shown in read_demonstrations(path, self.body) if known.contains(shown.outcome)]
         if not self._stock:
-            raise InputError(f"low and high leave out every demonstration of {self.demonstrations.name}.")
+            raise InputError(f"low and high leave out every demonstration of {path.name}.")
         self._outcomes = np.array([shown.outcome for shown in self._stock])
         self._side = side_for(self._outcomes, self.tiles)
 

@@ -15,9 +15,10 @@ from textual.widgets import Footer, TabbedContent, TabPane
 
 import autotelic
 from autotelic import Array, InputError, Registry, Run
-from autotelic.tooling import printable, wire
-from autotelic_plugins.studies.design import read_seeds
-from autotelic_plugins.teachers.human import DESK
+from autotelic.api.errors import printable
+from autotelic.engine import Caller, plan_of
+from autotelic.scenarios import wire
+from autotelic_plugins.studies.seeds import read_seeds
 from autotelic_plugins.tui.browse import Browse
 from autotelic_plugins.tui.common import Notice, Prompt, aside, explain
 from autotelic_plugins.tui.compose import Compose
@@ -136,8 +137,8 @@ class Autotelic(App[None]):
     @work
     async def on_start(self, event: Start) -> None:
         def create(seed: int | None) -> Path:
-            DESK.set(lambda _: None)  # Someone is here to teach.
-            return autotelic.create(event.scenario, seed=seed, plugins=self.plugins).folder
+            caller = Caller(teach=lambda _: None)  # Someone is here to teach, once the run goes.
+            return autotelic.create(event.scenario, seed=seed, plugins=self.plugins, caller=caller).folder
 
         text = await self.push_screen_wait(Prompt("Which seeds? Like 0-4 or 1,7.", "0-4")) if event.ask_seeds else ""
         if text is None:
@@ -160,7 +161,7 @@ class Autotelic(App[None]):
 
     async def _ask(self, folder: Path, goal: list[float] | None) -> Any:
         def prepare() -> tuple[Any, Any]:
-            return wire(Run(folder).plan(self.registry, ["body"])).components["body"], scene_of(
+            return wire(plan_of(Run(folder), self.registry, ["body"])).components["body"], scene_of(
                 Follower(folder).look()
             )[0]
 
@@ -172,4 +173,6 @@ class Autotelic(App[None]):
             self.queue.stop()
         elif answer:
             self._taught[folder] = np.array(answer[0])
+            movement = body.trajectory(self._taught[folder])
+            return [movement.times.tolist(), movement.positions.tolist(), answer[1]]
         return answer

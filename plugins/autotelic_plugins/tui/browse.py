@@ -12,7 +12,7 @@ from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
 from autotelic import Registry
-from autotelic.tooling import load_scenario, make_plan
+from autotelic.scenarios import load_scenario, make_plan
 from autotelic_plugins.catalogue import wiring_tree
 from autotelic_plugins.tui.common import Notice, aside, explain, plain
 from autotelic_plugins.tui.messages import Edit, Start

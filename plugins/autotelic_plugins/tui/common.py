@@ -18,7 +18,7 @@ from textual.widgets.option_list import Option
 from textual_plotext import PlotextPlot
 
 from autotelic import Array, InputError
-from autotelic.tooling import printable
+from autotelic.api.errors import printable
 
 T = TypeVar("T")
 
@@ -73,7 +73,7 @@ class Curves(PlotextPlot):
             end = max(points[:, 0].max() for points in drawn.values())
             self.plt.xlim(0, end)
             self.plt.xticks([0, end / 2, end], ["0", f"{end / 2:,.0f}", f"{end:,.0f}"])
-            self.plt.xlabel(across)
+            self.plt.xlabel(printable(across))
         self.refresh()
 
 

@@ -11,7 +11,10 @@ from textual.widgets import Input, Label, OptionList, Static
 from textual.widgets.option_list import Option
 
 from autotelic import InputError, Registry
-from autotelic.tooling import Parameter, ScenarioError, kind_of, parameters_of, printable, user_path
+from autotelic.api.errors import printable
+from autotelic.api.interfaces import kind_of
+from autotelic.scenarios import Parameter, ScenarioError, parameters_of
+from autotelic.storage import user_path
 from autotelic_plugins.catalogue import default_of, installed, summary
 from autotelic_plugins.tui.common import Choice, Notice, Prompt, aside, brief, explain, plain
 from autotelic_plugins.tui.draft import Draft
@@ -101,7 +104,8 @@ class Compose(Vertical):
         assert self.draft
         beside, verdict = {}, plain("✓ No mistakes.", "green")
         try:
-            if self.table not in ("run", *(await aside(self.draft.check)).parts):
+            plan = await aside(self.draft.check)
+            if self.table not in ("run", *plan.parts, *(f"spaces.{name}" for name in plan.spaces)):
                 verdict = plain(f"✓ No mistakes, but nothing uses [{self.table}], so it is left out.", "yellow")
         except ScenarioError as error:
             beside = {(mistake.table, mistake.key): mistake.text for mistake in error.mistakes}

@@ -10,13 +10,15 @@ import tomli_w
 from attrs import define, evolve, field
 
 from autotelic import InputError, Registry, Teacher
-from autotelic.tooling import (
+from autotelic.api.interfaces import kind_of
+from autotelic.scenarios import (
+    SPACES,
     Origin,
     Plan,
     Scenario,
     Schedule,
+    SpaceSettings,
     Typed,
-    kind_of,
     load_scenario,
     make_plan,
     parameters_of,
@@ -46,6 +48,8 @@ class Draft:
 
     def component(self, table: str) -> type | None:
         with suppress(InputError):
+            if table.startswith(f"{SPACES}."):
+                return SpaceSettings
             return Schedule if table == "run" else self.registry.component(self.tables()[table])
         return None
 
@@ -104,6 +108,8 @@ class Draft:
         for table, changed in self.changes.items():
             if changed and table == "run":
                 document[table] = {key: getattr(plan.schedule, key) for key in changed}
+            elif changed and (name := table.removeprefix(f"{SPACES}.")) != table:
+                document.setdefault(SPACES, {})[name] = {key: getattr(plan.spaces[name], key) for key in changed}
             elif changed and table in plan.parts:
                 values = {"use": plan.parts[table].use, **plan.parts[table].values}
                 document[table] = {key: written(values[key]) for key in changed}

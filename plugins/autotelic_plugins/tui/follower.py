@@ -3,15 +3,17 @@
 import time
 from collections import Counter, deque
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from attrs import define, field, frozen
 
-from autotelic import Array, Run, Score
+from autotelic import Array, Outlines, Run, Score, Snapshot, Space
+from autotelic_plugins.studies.stored import main_test
 
 RECENT = 3000
 """The map and the shares show this many of the latest trials."""
+S = TypeVar("S")
 
 
 @frozen(eq=False)
@@ -19,13 +21,29 @@ class Picture:
     facts: dict[str, Any]
     schedule: dict[str, int]
     scores: list[Score]
-    arrays: dict[str, Array]
-    """Those of all components together."""
+    space: Space
+    """The outcome space of the skill."""
+    snapshots: dict[str, dict[str, Snapshot]]
     outcomes: Array
     goals: Array
     shown: Array
     shares: dict[str, float]
     seconds_left: float | None
+
+    def recorded(self, kind: type[S], plane: str | None = None) -> list[S]:
+        """The snapshots of this type, in any plane or in one. "" stands for the whole outcome."""
+        every = [found for own in self.snapshots.values() for found in own.values() if isinstance(found, kind)]
+        return [
+            found
+            for found in every
+            if plane is None or getattr(found, "space", "") in (plane, "" if plane == self.space.name else plane)
+        ]
+
+    @property
+    def plane(self) -> str:
+        """What the map shows: a plane that the body has outlined, such as its room, or else the skill's space."""
+        outlined = [found.space for found in self.snapshots.get("body", {}).values() if isinstance(found, Outlines)]
+        return next((name for name in outlined if name and name not in self.facts["spaces"]), self.space.name)
 
 
 @define
@@ -69,11 +87,14 @@ class Follower:
             for rows in ([r[0] for r in self._rows], [r[1] for r in self._rows], self._shown)
         )
         counts = Counter(row[2] for row in self._rows)
+        spaces, snapshots = run.spaces(), run.snapshots()
+        test = main_test(snapshots)
         self._last = Picture(
             facts,
             schedule,
             run.evaluations(),
-            {name: array for arrays in run.arrays().values() for name, array in arrays.items()},
+            spaces[next(iter(facts.get("memories", {}).values()), test.space if test else "")],
+            snapshots,
             outcomes,
             goals,
             shown,

@@ -5,7 +5,7 @@ from pathlib import Path
 from attrs import define
 from textual.message import Message
 
-from autotelic.tooling import Scenario
+from autotelic.scenarios import Scenario
 
 
 @define(slots=False, eq=False)

@@ -48,7 +48,7 @@ class RunQueue:
         while True:
             await self._added.wait()
             while self.waiting:
-                await self._carry_out(self.waiting.popleft())
+                await self._execute(self.waiting.popleft())
             self._added.clear()
 
     async def close(self) -> None:
@@ -60,7 +60,7 @@ class RunQueue:
             except TimeoutError:
                 process.kill()
 
-    async def _carry_out(self, folder: Path) -> None:
+    async def _execute(self, folder: Path) -> None:
         pipe, command = asyncio.subprocess.PIPE, ["-P", "-m", "autotelic_plugins.tui.worker", folder, *self.plugins]
         process = await asyncio.create_subprocess_exec(
             sys.executable, *map(str, command), stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.DEVNULL, limit=2**24

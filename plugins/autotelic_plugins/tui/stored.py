@@ -14,7 +14,8 @@ from textual.coordinate import Coordinate
 from textual.widgets import DataTable
 
 from autotelic import Array, InputError, Run
-from autotelic.tooling import STORE, printable
+from autotelic.api.errors import printable
+from autotelic.storage import STORE
 from autotelic_plugins.points import score_text
 from autotelic_plugins.studies.stored import MANIFEST, Study, curve
 from autotelic_plugins.tui.common import Curves, Notice, aside, brief, explain, plain

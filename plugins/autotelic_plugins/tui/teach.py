@@ -12,8 +12,7 @@ from textual.geometry import Region
 from textual.screen import ModalScreen
 from textual.widgets import Footer, Static
 
-from autotelic import Array, Box
-from autotelic_plugins.bodies.film import Filmed
+from autotelic import Array, Box, Filmed
 from autotelic_plugins.points import point_text
 from autotelic_plugins.tui.chart import Chart, Scene, around, flat
 from autotelic_plugins.tui.common import aside, brief, plain

@@ -11,23 +11,15 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
-from autotelic import Array, InputError, Skill
-from autotelic_plugins.evaluations.filming import caption, film_of
-from autotelic_plugins.points import score_text
+from autotelic import Array, Curve, Errors, InputError, Points, Skill
+from autotelic_plugins.points import caption, score_text
 from autotelic_plugins.tui.chart import Chart, Scene
 from autotelic_plugins.tui.common import Curves, Notice, aside, explain, plain
 from autotelic_plugins.tui.follower import Follower, Picture
 from autotelic_plugins.tui.queue import RunQueue
 from autotelic_plugins.tui.scenes import frames_of, scene_of
 
-_RATES = {
-    "revisited": "own start",
-    "revisited_near": "near",
-    "revisited_far": "far",
-    "revisited_unseen": "unseen",
-    "revisited_anywhere": "anywhere",
-    "babbling": "babbling",
-}
+_MOST_BARS = 6
 
 
 def bar(share: float, width: int) -> str:
@@ -115,25 +107,28 @@ class Watch(Vertical):
             self.app.push_screen(Notice("The skill cannot be tried", explain(error)))
 
     def _try(self, folder: Path, picture: Picture, point: Array) -> tuple[list[Scene], str]:
-        """On a room's map, the nearest discovered goal is meant. Axes that the map lacks are taken from a test goal."""
+        """On another plane's map, the nearest mark's goal is meant. Axes that a map lacks come from a test goal."""
         if not self._skill or self._skill[0] is not picture:
             self._skill = picture, Skill(folder, self.plugins)
-        skill, arrays = self._skill[1], picture.arrays
-        if "room" in arrays:
-            if "replay_places" not in arrays:
-                raise InputError("The networks are not trained yet.")
-            nearest = np.linalg.norm(arrays["replay_places"][:, -1, :2] - point, axis=1).argmin()
-            drive = film_of(skill, skill.reach(arrays["discovered"][[nearest]]))
-            return frames_of(drive, drive.target, drive.poses[-1, :2]), f"goal {nearest} {drive.caption}"
-        known = arrays.get("goals", np.zeros((1, skill.dimensions)))
+        skill = self._skill[1]
+        if picture.plane != picture.space.name:
+            marks = [
+                (mark.points, mark.goals) for mark in picture.recorded(Points, picture.plane) if mark.goals is not None
+            ]
+            if not marks or not len(marks[0][0]):
+                raise InputError("No goal is marked on this map yet.")
+            nearest = np.linalg.norm(marks[0][0][:, :2] - point, axis=1).argmin()
+            drive = skill.film(marks[0][1][nearest])
+            return frames_of(drive, drive.target, drive.trail[-1, :2]), f"goal {nearest} {drive.caption}"
+        known = next((test.goals for test in picture.recorded(Errors, picture.plane)), skill.space.rest[None])
         point = point[: known.shape[1]]
         goal = np.append(point, known[np.linalg.norm(known[:, :2] - point, axis=1).argmin(), 2:])[None]
         tried = skill.reach(goal)
         try:
-            film = film_of(skill, tried)
+            film = skill.film(goal)
         except InputError:
             film = None
-        return frames_of(film, goal[0], tried.outcomes[0]), caption(skill, tried)
+        return frames_of(film, goal[0], tried.outcomes[0]), caption(tried, skill.space)
 
     def _state(self, folder: Path, picture: Picture) -> str:
         if folder == self.queue.current:
@@ -162,26 +157,25 @@ class Watch(Vertical):
 
     def _draw(self, picture: Picture) -> None:
         chart, curves, bars = self.query_one(Chart), self.query_one(Curves), self.query_one("#bars", Static)
-        scene, chart.border_title = scene_of(picture)
+        scene, key = scene_of(picture)
+        chart.border_title = plain(key)
         chart.show(scene)
         latest = picture.scores[-1].metrics if picture.scores else {}
-        if "room" in picture.arrays:
-            curves.border_title, bars.border_title = "training losses", "revisited"
-            curves.show(
-                {name[5:]: loss for name, loss in picture.arrays.items() if name in ("loss_low", "loss_high")},
-                "updates",
-            )
-            shares = {label: latest[name] for name, label in _RATES.items() if name in latest}
-            lines = [f"{len(picture.arrays.get('discovered', ()))} goals discovered"]
+        recorded = picture.recorded(Curve)
+        if recorded and len(picture.scores) < 2:  # One evaluation makes no curve.
+            own = [curve for curve in recorded if curve.figure == recorded[0].figure]
+            curves.border_title = plain(own[0].figure)
+            curves.show({curve.label: curve.points for curve in own}, own[0].across)
         else:
-            metric, shares, lines = next(iter(latest), "error"), picture.shares, []
+            metric = next(iter(latest), "error")
             curves.border_title = plain(f"{metric} {score_text(latest[metric])}" if latest else "no evaluation yet")
-            bars.border_title = "share of recent trials"
-            curves.show(
-                {metric: np.reshape([(s.actions, s.metrics.get(metric, np.nan)) for s in picture.scores], (-1, 2))},
-                "actions",
-            )
+            points = [(score.actions, score.metrics.get(metric, np.nan)) for score in picture.scores]
+            curves.show({metric: np.reshape(points, (-1, 2))}, "actions")
+        shares, bars.border_title = picture.shares, "share of recent trials"
+        if len(shares) == 1 and len(latest) > 2 and not any(value < 0 or value > 1 for value in latest.values()):
+            shares, bars.border_title = (
+                dict([*latest.items()][:_MOST_BARS]),
+                "latest evaluation",
+            )  # Many rates, one strategy.
         width = 8 if self.size.width < 120 else 30
-        bars.update(
-            plain("\n".join([*lines, *(f"{bar(share, width)} {share:4.0%} {name}" for name, share in shares.items())]))
-        )
+        bars.update(plain("\n".join(f"{bar(share, width)} {share:4.0%} {name}" for name, share in shares.items())))

@@ -14,11 +14,9 @@ import traceback
 from queue import Empty, SimpleQueue
 from typing import Any
 
-import numpy as np
-
 import autotelic
-from autotelic import Array, InputError, Status
-from autotelic_plugins.teachers.human import DESK
+from autotelic import Demonstration, InputError, Request, Status, Trajectory
+from autotelic.engine import Caller
 
 GRACE = 1.5
 """Seconds that a run has to stop by itself. Its store stays whole even if it does not."""
@@ -54,19 +52,18 @@ def main(folder: str, *plugins: str) -> None:
         while not going.wait(0.1):
             pass
 
-    def desk(goal: Array | None) -> tuple[Array, Array] | None:
-        tell(ask=None if goal is None else goal.tolist())
+    def teach(request: Request) -> Demonstration | None:
+        tell(ask=None if request.goal is None else request.goal.tolist())
         while True:
             try:
                 answer = answers.get(timeout=0.1)
             except Empty:
                 continue
-            return (np.array(answer[0]), np.array(answer[1])) if answer else None
+            return Demonstration(Trajectory(answer[0], answer[1]), answer[2]) if answer else None
 
     threading.Thread(target=listen, daemon=True).start()
-    DESK.set(desk)
     try:
-        autotelic.resume(folder, plugins=plugins, observer=observe)
+        autotelic.resume(folder, plugins=plugins, observer=observe, caller=Caller(teach=teach))
     except KeyboardInterrupt:
         sys.exit(130)
     except InputError as error:

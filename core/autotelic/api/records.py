@@ -1,0 +1,181 @@
+"""What passes between components. Records hold data and nothing else."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from attrs import define, evolve, field, fields_dict, frozen
+from numpy.typing import NDArray
+
+from autotelic.api.arrays import Array, Indices, Mask, sealed
+
+
+class Origin(IntEnum):
+    """Where a trial comes from."""
+
+    PRACTISED = 0
+    WATCHED = 1
+    INHERITED = 2
+
+
+@frozen(eq=False)
+class Trials:
+    """Actions and what came of them: named columns with one row for each trial. All but the first two are optional.
+
+    Args:
+        actions: (n, action dimensions)
+        outcomes: (n, outcome dimensions). NaN in the columns of a space is a miss: the action had no outcome there.
+        diverged: (n,) The misses that come from a simulation blowing up.
+        stream: (n, steps, senses + motors) within each action, and NaN after its end.
+        states: (n, state size) A `Stepped` body's true state after each action. Learners are never shown it.
+        ended_early: (n,) The movements that were cut short, as when a walker falls.
+        contexts: (n, context size) What could be seen before each action.
+        observations: (n, ...) Anything else that was sensed, such as a picture. It is stored with its own type.
+        origin: (n,) Each trial's `Origin`. Without it, all were practised.
+
+    >>> trials = Trials(np.zeros((2, 3)), np.array([[0.5, 0.1], [np.nan, np.nan]]))
+    >>> trials.missed, len(trials[~trials.missed])
+    (array([False,  True]), 1)
+    """
+
+    actions: Array
+    outcomes: Array
+    diverged: Mask | None = None
+    stream: Array | None = None
+    states: Array | None = None
+    ended_early: Mask | None = field(default=None, kw_only=True)
+    contexts: Array | None = field(default=None, kw_only=True)
+    observations: NDArray[Any] | None = field(default=None, kw_only=True)
+    origin: NDArray[np.int8] | None = field(default=None, kw_only=True)
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def __getitem__(self, rows: slice | Indices | Mask) -> "Trials":
+        return Trials(**{name: column[rows] for name, column in self.columns().items()})
+
+    def columns(self) -> dict[str, Any]:
+        """The columns that it has, by name."""
+        return {name: column for name in _COLUMNS if (column := getattr(self, name)) is not None}
+
+    @classmethod
+    def join(cls, parts: Sequence["Trials"]) -> "Trials":
+        """One after another. Where a part lacks a column that another has, it is NaN, or 0 for flags and counts."""
+        if len(parts) == 1:
+            return parts[0]
+        each = [part.columns() for part in parts]
+        joined = {}
+        for name, like in {name: column for columns in each for name, column in columns.items()}.items():
+            blank = np.nan if like.dtype.kind == "f" else 0
+            pieces = [
+                columns[name] if name in columns else np.full((len(part), *like.shape[1:]), blank, like.dtype)
+                for part, columns in zip(parts, each, strict=True)
+            ]
+            joined[name] = np.concatenate(pieces)
+        return cls(**joined)
+
+    def without_states(self) -> "Trials":
+        """As learners are shown them."""
+        return self if self.states is None else evolve(self, states=None)
+
+    @property
+    def missed(self) -> Mask:
+        """(n,) The trials that lack an outcome in any space. `Space.of` gives the misses of one space alone."""
+        return np.asarray(np.isnan(self.outcomes).any(axis=1))
+
+
+_COLUMNS = tuple(fields_dict(Trials))
+
+
+@frozen(eq=False)
+class Neighbours:
+    """For each of n goals, the k remembered trials with the nearest outcomes, nearest first."""
+
+    indices: Indices
+    """(n, k) Trial numbers."""
+    distances: Array
+    """(n, k)"""
+    actions: Array
+    """(n, k, action dimensions)"""
+    outcomes: Array
+    """(n, k, goal dimensions)"""
+
+
+@frozen(eq=False)
+class Trajectory:
+    """Joint positions (samples, joints) at rising times (samples,), in seconds from 0."""
+
+    times: Array = field(converter=sealed)
+    positions: Array = field(converter=sealed)
+
+
+@frozen(eq=False)
+class Demonstration:
+    """A movement that a teacher made, and its outcome."""
+
+    trajectory: Trajectory
+    outcome: Array = field(converter=sealed)
+
+
+@frozen(eq=False)
+class Request:
+    """What a teacher knows when it is asked."""
+
+    explored: Array
+    """The outcomes that the learner has reached or been shown, in order. Later requests only add rows."""
+    goal: Array | None = None
+    """Show me how to reach this outcome. Columns that do not matter are NaN."""
+    movement: Trajectory | None = None
+    """Show me a movement like this one."""
+
+
+@define(eq=False)
+class Episode:
+    """One call of a strategy, with all that happened in it and in the episodes nested in it."""
+
+    number: int
+    parent: int | None
+    table: str
+    strategy: str
+    first_trial: int
+    goal: Array | None = None
+    competence: float | None = None
+    spent: int = 0
+    trials: list[Trials] = field(factory=list)
+    goals: list[Array | None] = field(factory=list)
+    """For each batch of `trials`, one goal per trial, or None if it was tried without."""
+    demonstrations: list[Demonstration] = field(factory=list)
+
+
+@frozen
+class Score:
+    """The `metrics` of one evaluation, after so many `actions` and `demonstrations`."""
+
+    actions: int
+    demonstrations: int
+    metrics: dict[str, float]
+
+
+@frozen(eq=False)
+class Attempts:
+    """The learned skill's answer to each goal, tried on the body."""
+
+    goals: Array
+    """(n, dimensions)"""
+    actions: Array
+    """(n, action dimensions)"""
+    outcomes: Array
+    """(n, dimensions), NaN for a miss."""
+    errors: Array
+    """(n,) By the space's distance. A miss counts as if it had ended at rest."""
+
+
+@frozen(eq=False)
+class Prediction:
+    """What a forward model expects of some actions."""
+
+    outcomes: Array
+    """(n, dimensions), NaN where all the trials around an action missed."""
+    deviations: Array
+    """(n, dimensions) The standard deviation of a new outcome on each axis: the model's error and the body's noise."""

@@ -1,0 +1,109 @@
+"""Outcome spaces: the parts of an outcome that goals are set in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from attrs import field, frozen
+from attrs.converters import optional
+
+from autotelic.api.arrays import Array, Indices, sealed
+from autotelic.api.records import Trials
+
+Columns = slice | Indices
+"""Picks a space's numbers out of an outcome."""
+
+
+@frozen(eq=False)
+class Space:
+    """Some axes of the outcome, with the one distance that search, competence and tests all use.
+
+    The distance is Euclidean after `embed`: each axis is multiplied by its weight, and an angle becomes a point on a
+    circle, so that −π and π coincide.
+
+    Args:
+        name: As scenarios and reports call it.
+        columns: Where its axes lie in the body's outcome.
+        rest: The outcome of doing nothing, (dimensions,).
+        axes: A name for each axis.
+        units: A unit for each axis, or "" where it is unknown.
+        weights: What one unit of each axis counts for in the distance, (dimensions,). By default 1.
+        angles: The numbers of the axes that are angles in radians.
+
+    >>> tip = Space("tip", slice(0, 2), [0, 0], ["x", "y"], ["m", "cm"], weights=[1, 0.01])
+    >>> tip.distance(np.array([[0.0, 0.0]]), np.array([[0.3, 40.0]]))
+    array([0.5])
+    """
+
+    name: str
+    columns: Columns
+    rest: Array = field(converter=sealed)
+    axes: Sequence[str]
+    units: Sequence[str]
+    weights: Array | None = field(default=None, converter=optional(sealed))
+    angles: Sequence[int] = ()
+
+    @property
+    def dimensions(self) -> int:
+        """How many numbers a goal has."""
+        return len(self.rest)
+
+    @property
+    def labels(self) -> list[str]:
+        """Each axis with its unit, like "x (m)"."""
+        return [f"{axis} ({unit})" if unit else axis for axis, unit in zip(self.axes, self.units, strict=True)]
+
+    def of(self, trials: Trials) -> Array:
+        """The trials' outcomes in this space, (n, dimensions). A miss here is a row of NaN, whatever others had."""
+        points = trials.outcomes[:, self.columns]
+        if np.count_nonzero(lacking := np.isnan(points)):
+            return np.where(lacking.any(axis=1, keepdims=True), np.nan, points)
+        return points
+
+    def weighted(self, vectors: Array) -> Array:
+        """Points, steps or sides of a box (..., dimensions), in the units of the distance."""
+        return vectors if self.weights is None else vectors * self.weights
+
+    def embed(self, points: Array) -> Array:
+        """Points (..., dimensions) where the distance is Euclidean, as search trees and models need them."""
+        if not self.angles:
+            return self.weighted(points)
+        angles, cosines, sines = list(self.angles), np.array(points, dtype=float), np.zeros(np.shape(points))
+        cosines[..., angles], sines[..., angles] = np.cos(points[..., angles]), np.sin(points[..., angles])
+        return np.concatenate([self.weighted(cosines), self.weighted(sines)[..., angles]], axis=-1)
+
+    def distance(self, goals: Array, outcomes: Array) -> Array:
+        """How far each outcome lies from its goal, (n,). NaN for a miss."""
+        steps = self.embed(goals) - self.embed(outcomes)
+        return np.asarray(np.sqrt(np.add.reduce(steps * steps, axis=-1)))
+
+    def difference(self, points: Array, origins: Array) -> Array:
+        """`points` − `origins`, with angles taken the short way round."""
+        steps = points - origins
+        if angles := list(self.angles):
+            steps[..., angles] = (steps[..., angles] + np.pi) % (2 * np.pi) - np.pi
+        return steps
+
+    def whole(self, goal: Array, width: int) -> Array:
+        """A goal (1, dimensions) as a whole outcome (width,), with NaN on the other axes, as teachers are asked."""
+        whole = np.full(width, np.nan)
+        whole[self.columns] = goal[0]
+        return whole
+
+    def as_plain(self, width: int) -> dict[str, Any]:
+        """As lists and text, which `from_plain` reads. `width` is that of the whole outcome."""
+        plain = {"name": self.name, "columns": np.arange(width)[self.columns].tolist(), "rest": self.rest.tolist()}
+        weights = None if self.weights is None else self.weights.tolist()
+        return plain | {"axes": [*self.axes], "units": [*self.units], "weights": weights, "angles": [*self.angles]}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Space":
+        """The space that `as_plain` described."""
+        values: dict[str, Any] = plain | {"columns": as_columns(plain["columns"])}
+        return cls(**values)
+
+
+def as_columns(numbers: Sequence[int]) -> Columns:
+    """A slice where they follow each other, since that copies nothing."""
+    first, last = numbers[0], numbers[-1]
+    return slice(first, last + 1) if [*numbers] == [*range(first, last + 1)] else np.array(numbers)

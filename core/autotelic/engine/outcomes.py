@@ -1,0 +1,68 @@
+"""Tries actions on a body, and holds it to its contract."""
+
+from collections.abc import Callable
+
+import numpy as np
+from attrs import evolve
+
+from autotelic.api.abilities import Stepped
+from autotelic.api.arrays import Array, Indices, Rng
+from autotelic.api.errors import ContractError
+from autotelic.api.interfaces import Anatomy, Body, Memory, space_of
+from autotelic.api.randomness import draw_seeds
+from autotelic.api.records import Attempts, Trials
+from autotelic.api.spaces import Space
+
+BATCH = 200
+"""The most actions that a body is given at once, which keeps progress and Ctrl-C prompt."""
+_HUGE = 1e100
+"""Beyond this, a sum of squares could overflow."""
+
+
+def readable(outcomes: Array, body: Anatomy) -> Array:
+    """A read-only copy, in which a masked, infinite or huge number is a miss in its space, and in no other."""
+    numbers = np.array(outcomes, dtype=float)
+    if isinstance(outcomes, np.ma.MaskedArray):
+        numbers[outcomes.mask] = np.nan
+    if np.count_nonzero(sound := np.abs(numbers) <= _HUGE) < numbers.size:
+        numbers[~sound] = np.nan
+        spaces = [{*range(numbers.shape[1])[columns]} for columns in body.spaces.values()]
+        for own in (sorted(space) for space in spaces if not any(other < space for other in spaces)):
+            numbers[np.ix_(~sound[:, own].all(axis=1), own)] = np.nan
+    numbers.flags.writeable = False
+    return numbers
+
+
+def perform(body: Body, actions: Array, seeds: Indices, width: int) -> Trials:
+    """`body.perform`, checked. `width` is that of the body's outcomes."""
+    trials = body.perform(actions, seeds)
+    if not isinstance(trials, Trials):
+        raise ContractError(f"[body] gave {type(trials).__name__}. Return Trials(actions, outcomes).")
+    if (shape := np.shape(trials.outcomes)) != (len(actions), width):
+        raise ContractError(
+            f"[body] gave outcomes of shape {shape}, not {len(actions), width}: one row per action, as wide as `rest`."
+        )
+    if trials.states is not None and not isinstance(body, Stepped):
+        raise ContractError(f"[body] gave states. Add autotelic.Stepped to the bases of {type(body).__name__}.")
+    return evolve(trials, actions=actions, outcomes=readable(trials.outcomes, body))
+
+
+def try_all(attempt: Callable[[Array, Indices], Array], actions: Array, seeds: Indices, body: Anatomy) -> Array:
+    """The outcomes that `attempt` gives for these actions and seeds, found in batches small enough to interrupt."""
+    batches = np.array_split(np.arange(len(actions)), -(-len(actions) // BATCH))
+    return np.vstack([readable(attempt(actions[rows], seeds[rows]), body) for rows in batches])
+
+
+def roll_out(body: Body, memory: Memory, goals: Array, rng: Rng) -> Attempts:
+    """Try the memory's answer to each of `goals` (n, dimensions) on the body. Every test and command uses this."""
+    box, space, actions = body.actions, space_of(body, memory), memory.suggest(goals.copy())
+    if actions.shape != (len(goals), box.dimensions) or not box.contains(actions).all():
+        raise ContractError(f"{type(memory).__name__}.suggest must give one action per goal, finite and within bounds.")
+    seeds = draw_seeds(len(goals), rng)
+    outcomes = try_all(lambda *batch: body.perform(*batch).outcomes, actions, seeds, body)
+    return scored(space, goals, actions, space.of(Trials(actions, outcomes)))
+
+
+def scored(space: Space, goals: Array, actions: Array, outcomes: Array) -> Attempts:
+    """With their errors. A miss scores as if it had ended at the resting point."""
+    return Attempts(goals, actions, outcomes, space.distance(np.where(np.isnan(outcomes), space.rest, outcomes), goals))

@@ -1,0 +1,227 @@
+"""Checks, starts and resumes runs. The commands are thin covers over these functions."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from autotelic.api.abilities import Delegated, Restored, Stepped, Surveying, Threaded
+from autotelic.api.errors import InputError
+from autotelic.api.interfaces import Body, Evaluation, Teacher
+from autotelic.engine.clock import Clock
+from autotelic.engine.evidence import repeats
+from autotelic.engine.loop import Loop
+from autotelic.engine.outcomes import BATCH
+from autotelic.engine.recorder import Observer, StoreRecorder
+from autotelic.engine.replay import Replay
+from autotelic.engine.same_body import check_body, outline
+from autotelic.engine.seeds import one_blas_thread
+from autotelic.engine.sources import Caller, CallerBody, Source
+from autotelic.engine.world import RunningWorld
+from autotelic.scenarios.plan import ROOTS, Plan, make_plan, schedule_settings
+from autotelic.scenarios.reading import Scenario, load_scenario
+from autotelic.scenarios.registry import Plugin, Registry
+from autotelic.scenarios.resolving import resolved, stored_plan
+from autotelic.scenarios.wiring import Wiring, wire
+from autotelic.storage import folders
+from autotelic.storage.files import user_path
+from autotelic.storage.history import History
+from autotelic.storage.reader import Run
+from autotelic.storage.writer import Writer
+
+PATIENCE = 0.25
+"""The longest that a trial waits in memory while others follow it, in seconds."""
+_NOBODY = Caller()
+
+
+def check(
+    scenario: str | Path | Scenario, *, settings: Mapping[str, Any] | None = None, plugins: Iterable[Plugin] = ()
+) -> Wiring:
+    """Build a scenario's components without running them. Raises an InputError that lists every mistake.
+
+    The arguments are those of `run`. The result's `components` are by table.
+
+    >>> check("arm-random", settings={"body.joints": 3}).components["body"].actions.dimensions
+    3
+    """
+    return wire(_plan(scenario, settings or {}, plugins)[0])
+
+
+def create(
+    scenario: str | Path | Scenario,
+    *,
+    seed: int | None = None,
+    budget: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+    plugins: Iterable[Plugin] = (),
+    caller: Caller = _NOBODY,
+) -> Run:
+    """Check a scenario and store it as a run that has not begun, for `resume`. The arguments are those of `run`."""
+    plan, registry = _plan(scenario, {**(settings or {}), **schedule_settings(seed=seed, budget=budget)}, plugins)
+    return lay_out(wire_for(plan, caller), registry, None if out is None else user_path(out), caller)
+
+
+def run(
+    scenario: str | Path | Scenario,
+    *,
+    seed: int | None = None,
+    budget: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+    plugins: Iterable[Plugin] = (),
+    threads: int | None = None,
+    observer: Observer | None = None,
+) -> Run:
+    """Run a scenario, and store the run.
+
+    Args:
+        scenario: A built-in name, the path of a TOML file, or what `compose` gave.
+        seed: Of every random stream. By default, the scenario's.
+        budget: Actions to spend. By default, the scenario's.
+        settings: Values by "TABLE.KEY", as `--set` gives them.
+        out: A new or empty folder. By default, one under runs/.
+        plugins: Component classes that are not installed, or Python files that define some.
+        threads: For the simulator. By default, every core.
+        observer: Is called with a `Status` after every batch and evaluation.
+
+    >>> run("arm-goal-babbling", budget=500).evaluations()[-1].metrics["error"] < 0.1
+    True
+    """
+    plugins = [*plugins, *(scenario.plugins if isinstance(scenario, Scenario) else ())]
+    stored = create(scenario, seed=seed, budget=budget, settings=settings, out=out, plugins=plugins)
+    return resume(stored.folder, plugins=plugins, threads=threads, observer=observer)
+
+
+def resume(
+    folder: str | Path,
+    *,
+    budget: int | None = None,
+    plugins: Iterable[Plugin] = (),
+    threads: int | None = None,
+    observer: Observer | None = None,
+    caller: Caller = _NOBODY,
+) -> Run:
+    """Carry the run in `folder` on to its budget, or to a new `budget`. The other arguments are those of `run`.
+
+    >>> resume(run("arm-random", budget=50).folder, budget=80).summary()["actions"]
+    80
+    """
+    stored = Run(Path(folder))
+    if stored.is_real and not caller.move:
+        raise InputError(f"{folder} has a real robot's trials. Go on with AskTell on the same folder.")
+    if not stored.facts()["finished"] or budget not in (None, stored.scenario()["run"]["budget"]):
+        wiring = wire_for(plan_of(stored, Registry(plugins), budget=budget), caller)
+        execute(stored, wiring, threads=threads, observer=observer, caller=caller)
+    return stored
+
+
+def plan_of(stored: Run, registry: Registry, roots: Iterable[str] = ROOTS, budget: int | None = None) -> Plan:
+    """A stored run's scenario, checked against the plugins of today."""
+    return stored_plan(stored.facts(), stored.folder, registry, roots, budget=budget)
+
+
+def wire_for(plan: Plan, caller: Caller = _NOBODY) -> Wiring:
+    """Build a plan's components for a run. Refuses one that would wait for somebody, or wear a real robot out."""
+    move = caller.move
+    wiring = wire(plan, tested=(lambda body: CallerBody(body, move, testing=True)) if move else None)
+    for table, component in wiring.having(Delegated).items():
+        if not (move if isinstance(component, Body) else caller.teach):
+            raise InputError(f"{plan.scenario.name}: [{table}] {component.without_caller}")
+    if move and plan.schedule.evaluate_every:
+        if wiring.description.stepped:
+            raise InputError(
+                "A test would put the robot back in saved states, as only a simulator can. Pass tests=False."
+            )
+        if any(test.surveys for test in wiring.having(Surveying).values()):
+            raise InputError(
+                "Making test goals would cost the robot thousands of trials. "
+                "Set evaluation.test_goals, or pass tests=False."
+            )
+    return wiring
+
+
+def lay_out(wiring: Wiring, registry: Registry, out: Path | None, caller: Caller = _NOBODY) -> Run:
+    """Store a run that has not begun. A simulated body is tried a few times, so `wiring` must not serve the run."""
+    plan, facts = wiring.plan, outline(wiring)
+    if not caller.move:
+        with one_blas_thread():
+            facts["repeats"] = repeats(wiring.components["body"])
+    plugins = {part.use: registry.components.package(part.use) for part in plan.parts.values()}
+    facts |= {"name": plan.scenario.name, "plugins": plugins, "wiring": list(plan.graph.edges)}
+    facts["versions"] = registry.versions({"autotelic", *plugins.values()})
+    folder = out or folders.new_folder(Path("runs"), f"{plan.scenario.name}-seed{plan.schedule.seed}")
+    folders.create_folder(folder, *resolved(wiring), facts, real=bool(caller.move))
+    return Run(folder)
+
+
+def execute(
+    stored: Run,
+    wiring: Wiring,
+    *,
+    threads: int | None = None,
+    observer: Observer | None = None,
+    caller: Caller = _NOBODY,
+) -> None:
+    """Run freshly wired components in a stored run. A caller's trials are each on disk before the next begins."""
+    schedule, body, threads = wiring.plan.schedule, wiring.components["body"], threads or os.cpu_count() or 1
+    for component in wiring.having(Threaded).values():
+        component.use_threads(threads)
+    with folders.locked(stored.folder), one_blas_thread():
+        if schedule.budget < (spent := stored.facts()["actions"]):
+            raise InputError(f"{stored.folder} has already spent {spent:,} actions. Give a budget of at least that.")
+        history = stored.history()
+        about_body = outline(wiring) if stored.is_real else check_body(stored, wiring, history, threads)
+        with closing(Writer(stored.folder, 0 if caller.move else PATIENCE)) as writer:
+            writer.facts.update(about_body)
+            _note_budget(stored, writer, schedule.budget)
+            _take_up(stored, wiring, history)
+            clock, replay = Clock(schedule.budget, schedule.evaluate_every), Replay.of(stored, history)
+            recorder = StoreRecorder(stored, writer, wiring, clock, replay, observer)
+            source = Source(body, wiring.having(Teacher), schedule.seed, caller)
+            batch = 1 if caller.move else BATCH
+            loop = Loop(wiring.description, wiring.components, schedule.seed, clock, source, replay, recorder, batch)
+            uses = {table: part.use for table, part in wiring.plan.parts.items()}
+            try:
+                recorder.time_passed()
+                RunningWorld(loop, wiring.components, uses, wiring.spaces()).learn(wiring.components["strategy"])
+                loop.evaluate()
+                recorder.finish()
+            finally:
+                recorder.commit()
+
+
+def _take_up(stored: Run, wiring: Wiring, history: History) -> None:
+    """Neither the body nor a test is replayed, so they go on from what is stored."""
+    if isinstance(body := wiring.components["body"], Stepped) and history.trials.states is not None:
+        body.place(history.trials.states[~history.observed][-1])
+    for table, arrays in stored.arrays().items():
+        if isinstance(test := wiring.components.get(table), Evaluation) and isinstance(test, Restored):
+            test.restore(arrays)
+
+
+def _note_budget(stored: Run, writer: Writer, budget: int) -> None:
+    document, copy = stored.scenario(), stored.folder / folders.SCENARIO
+    if edited := copy.is_file() and copy.read_text(encoding="utf-8", errors="replace") != stored.facts()["scenario"]:
+        logging.getLogger("autotelic").warning(
+            f"{copy} was edited, but a run goes on with the values that it began with. "
+            "To use the edits, run that file as a new scenario."
+        )
+    if (old := document["run"]["budget"]) != budget:
+        if (every := document["run"]["evaluate_every"]) and old % every:
+            writer.drop_score(old)  # A straight run to the new budget has no evaluation there.
+        document["run"]["budget"] = budget
+        text = tomli_w.dumps(document) if edited else folders.write_scenario(stored.folder, document)
+        writer.facts.update(scenario=text, finished=False)
+        writer.commit()
+
+
+def _plan(
+    scenario: str | Path | Scenario, settings: Mapping[str, Any], plugins: Iterable[Plugin]
+) -> tuple[Plan, Registry]:
+    registry = Registry(plugins)
+    return make_plan(load_scenario(scenario, registry).with_settings(settings), registry), registry

@@ -1,0 +1,104 @@
+"""What learners are given in the place of the body and the teachers, so that every trial goes through the world."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from autotelic.api.abilities import Stepped, Streaming
+from autotelic.api.arrays import Array, Box, Rng, sealed
+from autotelic.api.errors import ContractError, InputError, hint
+from autotelic.api.interfaces import WHOLE, Anatomy, Teacher
+from autotelic.api.records import Demonstration, Request
+from autotelic.api.spaces import Space
+
+_TRYING = {"perform", "follow", "place", "film", "start_streaming"}
+
+
+class _SealedError(ContractError, AttributeError):
+    """An AttributeError too, so that `hasattr` and `copy` work."""
+
+
+@frozen(eq=False)
+class Description(Anatomy):
+    """All that is known of a body without trying it. It is stored with each run and skill."""
+
+    actions: Box = field()
+    rest: Array = field(converter=sealed)
+    spaces: Mapping[str, slice] = field()
+    axis_names: Sequence[str] = field()
+    axis_units: Sequence[str] = field()
+    stepped: bool = False
+    sense_count: int | None = None
+    """Of a `Streaming` body."""
+    defined: Mapping[str, Space] = field(factory=dict)
+    """The scenario's own spaces."""
+    _lent: Mapping[str, Any] = field(factory=dict)
+
+    @classmethod
+    def of(cls, body: Anatomy, defined: Mapping[str, Space] | None = None) -> "Description":
+        names, units, width = [*body.axis_names], [*body.axis_units], len(body.rest)
+        if not len(names) == len({*names}) == len(units) == width:
+            raise InputError(f"axis_names and axis_units must each have {width} items, like `rest`, and no name twice.")
+        senses = body.sense_count if isinstance(body, Streaming) else None
+        stepped = isinstance(body, Stepped)
+        return cls(body.actions, body.rest, dict(body.spaces), names, units, stepped, senses, defined or {})
+
+    def outcome_space(self, name: str | None = None) -> Space:
+        if name is None:  # Whatever the body calls its whole outcome, a scenario may call it "outcome".
+            plain = Anatomy.outcome_space(self)
+            return self.defined.get(WHOLE) or self.defined.get(plain.name) or plain
+        if name not in (known := {*self.spaces, *self.defined, WHOLE}):
+            raise InputError(f'space: there is no outcome space "{name}". {hint(name, known)}')
+        return self.defined.get(name) or Anatomy.outcome_space(self, name)
+
+    def lending(self, body: object, names: set[str]) -> "Description":
+        """With those of the body's members that an ability names, such as `fit`, but none that tries the body."""
+        lent = {name: getattr(body, name) for name in names - _TRYING if not hasattr(self, name)}
+        return evolve(self, lent=lent) if lent else self
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and name in self._lent:
+            return self._lent[name]
+        raise _SealedError(
+            f'A learner is given a description of the body, which has no "{name}". Try actions with world.act. '
+            "For more than `actions`, `rest` and `spaces`, type the field as an ability, like `body: Mimic`."
+        )
+
+    def as_facts(self) -> dict[str, Any]:
+        """As lists and text, which `from_facts` reads."""
+        width = len(self.rest)
+        return {
+            "action_dimensions": self.actions.dimensions,
+            "bounds": [self.actions.low.tolist(), self.actions.high.tolist()],
+            "rest": self.rest.tolist(),
+            "spaces": {name: np.arange(width)[columns].tolist() for name, columns in self.spaces.items()},
+            "axis_names": [*self.axis_names],
+            "axis_units": [*self.axis_units],
+            "stepped": self.stepped,
+            "sense_count": self.sense_count,
+            "defined_spaces": {name: space.as_plain(width) for name, space in self.defined.items()},
+        }
+
+    @classmethod
+    def from_facts(cls, facts: Mapping[str, Any]) -> "Description":
+        spaces = {name: _as_slice(numbers) for name, numbers in facts["spaces"].items()}
+        defined = {name: Space.from_plain(plain) for name, plain in facts["defined_spaces"].items()}
+        others = {name: facts[name] for name in ("axis_names", "axis_units", "stepped", "sense_count")}
+        return cls(Box(*facts["bounds"]), facts["rest"], spaces, defined=defined, **others)
+
+
+def _as_slice(numbers: Sequence[int]) -> slice:
+    step = numbers[1] - numbers[0] if len(numbers) > 1 else 1
+    return slice(numbers[0], None if (stop := numbers[-1] + step) < 0 else stop, step)
+
+
+@frozen(eq=False)
+class SealedTeacher(Teacher):
+    """Stands for the teacher of a table, whom `world.watch` asks."""
+
+    table: str
+
+    def demonstrate(self, request: Request, rng: Rng) -> Demonstration | None:
+        raise ContractError(f"A learner must ask [{self.table}] through world.watch, which counts and stores it.")

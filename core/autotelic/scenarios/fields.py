@@ -1,0 +1,123 @@
+"""Reads a component's attrs fields as scenario parameters, and their values from a scenario."""
+
+import math
+import types
+import typing
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, Protocol, get_args, get_origin
+
+import attrs
+import numpy as np
+
+from autotelic.api.abilities import Ability
+from autotelic.api.errors import InputError
+from autotelic.api.interfaces import Anatomy, Strategy, kind_of
+from autotelic.api.parameters import Options, Range
+
+
+@attrs.frozen
+class Parameter:
+    """One key of a scenario table."""
+
+    name: str
+    type: Any
+    optional: bool
+    default: Any
+    help: str
+    range: Range
+
+    @property
+    def needs(self) -> Any:
+        """The interface or ability of the components that this parameter names; None for a plain value."""
+        if self.type == Options:
+            return Strategy
+        item = get_args(self.type)[0] if get_origin(self.type) is list else self.type
+        is_class = isinstance(item, type) and get_origin(item) is None
+        is_link = is_class and (kind_of(item) or issubclass(item, Anatomy | Ability) or Protocol in item.__bases__)
+        return item if is_link else None
+
+    @property
+    def expects(self) -> str:
+        """What to write, in words."""
+        return self._in_words(whole=False)
+
+    def _in_words(self, whole: bool) -> str:
+        if self.type == Options:
+            return "strategy tables with costs above 0, like { explore = 1, copy = 2 }"
+        if self.needs:
+            return "a table's name" if self.type is self.needs else "a list of table names"
+        return ", ".join(filter(None, [_in_words(self.type), self.range.in_words(whole)]))
+
+    def read(self, value: Any) -> Any:
+        """`value` as this parameter's type, with table names in the place of components."""
+        written = self.type
+        if self.needs:
+            written = dict[str, float] if self.type == Options else str if self.type is self.needs else list[str]
+        within_range = True
+        try:
+            result = converter()(value, written)
+            spelt_out = isinstance(value, str | dict) and isinstance(result, list | tuple)  # "ab" as ["a", "b"]
+            costs_fit = self.type != Options or min(result.values()) > 0
+            within_range = self.range.allows(result)
+            if costs_fit and not spelt_out and within_range:
+                return result
+        except (ValueError, TypeError, AttributeError, OverflowError):
+            pass
+        raise InputError(f"{self.name} must be {self._in_words(not within_range)}, not {value!r:.60}.")
+
+
+def parameters_of(component: type) -> dict[str, Parameter]:
+    """The parameters of a component class, by name."""
+    return _parameters(component)
+
+
+@cache
+def _parameters(component: type) -> dict[str, Parameter]:
+    if not attrs.has(component):
+        return {}
+    hints = typing.get_type_hints(component)
+    found = {}
+    for field in attrs.fields(component):
+        if field.init:
+            hint = hints.get(field.name, Any)
+            optional = get_origin(hint) in (types.UnionType, typing.Union) and types.NoneType in get_args(hint)
+            if optional:
+                hint = next(option for option in get_args(hint) if option is not types.NoneType)
+            default = field.default.factory() if hasattr(field.default, "factory") else field.default
+            help, limits = field.metadata.get("help", ""), field.metadata.get("range", Range())
+            found[field.alias] = Parameter(field.alias, hint, optional, default, help, limits)
+    return found
+
+
+def _in_words(hint: Any) -> str:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Literal:
+        return " or ".join(f'"{option}"' for option in arguments)
+    if origin in (list, tuple):
+        count = "" if origin is list or ... in arguments else f"{len(arguments)} "
+        return f"a list of {count}items (each {_in_words(arguments[0])})"
+    words = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text", Path: "a file's path"}
+    return words.get(hint, "a table" if origin is dict else "a value")
+
+
+@cache
+def converter() -> Callable[[Any, Any], Any]:
+    """cattrs made strict: as it comes, it reads 2.5 as 2 and "no" as true."""
+    import cattrs  # Slow to import, and `--help` does without it.
+
+    def strict(value: Any, hint: type) -> Any:
+        value = value.item() if isinstance(value, np.generic) else value
+        if hint is int and type(value) is float and value.is_integer():
+            value = int(value)
+        if type(value) not in {float: (int, float), Path: (str, type(Path()))}.get(hint, (hint,)):
+            raise TypeError
+        if hint in (int, float) and not (math.isfinite(value) and (hint is float or abs(value) < 2**63)):
+            raise ValueError
+        return hint(value)
+
+    converter = cattrs.Converter(detailed_validation=False)
+    for plain in (bool, int, float, str, Path):
+        converter.register_structure_hook(plain, strict)
+    return converter.structure

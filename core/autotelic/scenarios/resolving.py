@@ -1,0 +1,78 @@
+"""A scenario with every value written out, as a run stores it, and the way back to a plan."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict, evolve
+
+from autotelic.api.abilities import Bundled, Upgrading
+from autotelic.api.errors import InputError
+from autotelic.scenarios.plan import ROOTS, Plan, ScenarioError, make_plan, schedule_settings
+from autotelic.scenarios.reading import SPACES, Origin, Table, parse_scenario
+from autotelic.scenarios.registry import Registry
+from autotelic.scenarios.wiring import Wiring
+
+
+def resolved(wiring: Wiring) -> tuple[dict[str, Any], dict[str, Path]]:
+    """The scenario with every value written out, and its input files by the relative paths that it gives them."""
+    plan = wiring.plan
+    inputs: dict[str, Path] = {}
+    document: dict[str, Any] = {"description": plan.scenario.description, "run": asdict(plan.schedule)}
+    for table in (table for table in plan.graph if table in plan.parts):
+        part, component = plan.parts[table], wiring.components[table]
+        files = {key: value for key, value in part.values.items() if isinstance(value, Path)}
+        home = Path("inputs", table if re.fullmatch(r"[a-z0-9_-]{1,40}", table) else f"{len(document)}.table")
+        if isinstance(component, Bundled):  # Its files name each other, so they keep their places.
+            every = [*files.values(), *component.companions()]
+            root = os.path.commonpath([file.parent for file in every]) if every else ""
+            places = {file: (home / file.relative_to(root)).as_posix() for file in every}
+        else:
+            places = {file: Path(home, key * (len(files) > 1), file.name).as_posix() for key, file in files.items()}
+        inputs |= {place: file for file, place in places.items()}
+        values = {key: places[value] if isinstance(value, Path) else value for key, value in part.values.items()}
+        document[table] = {"use": part.use, **values}
+    if plan.spaces:
+        given = {name: asdict(space, filter=lambda _, value: value is not None) for name, space in plan.spaces.items()}
+        document[SPACES] = given
+    return document, inputs
+
+
+def stored_plan(
+    facts: Mapping[str, Any],
+    folder: Path,
+    registry: Registry,
+    roots: Iterable[str] = ROOTS,
+    *,
+    budget: int | None = None,
+    given: Iterable[str] = (),
+) -> Plan:
+    """The scenario in a stored run's `facts`, checked against the plugins of today. Its inputs lie in `folder`."""
+    scenario = parse_scenario(facts["name"], facts["scenario"], Origin(str(folder), folder, inherited=True))
+    scenario = evolve(
+        scenario, tables={name: _upgraded(table, facts, registry) for name, table in scenario.tables.items()}
+    )
+    try:
+        return make_plan(scenario.with_settings(schedule_settings(budget=budget)), registry, roots, given)
+    except ScenarioError as error:
+        for fault in error.mistakes:
+            use = scenario.tables[fault.table].values.get("use", "") if fault.table in scenario.tables else ""
+            if use in facts["plugins"] and use not in registry.components:
+                raise InputError(
+                    f'{folder} used the plugin "{use}" from {facts["plugins"][use]}. '
+                    "Install it, or give its file with --plugin FILE.py (in Python: plugins=[...])."
+                ) from None
+        raise
+
+
+def _upgraded(table: Table, facts: Mapping[str, Any], registry: Registry) -> Table:
+    use = table.values.get("use", "")
+    package = facts["plugins"].get(use)
+    version = facts["versions"].get(package, "")
+    with suppress(InputError):  # Making the plan says what is wrong with the plugin.
+        if version != registry.version(package) and issubclass(component := registry.component(use), Upgrading):
+            return evolve(table, values=component.upgraded_values(dict(table.values), version))
+    return table

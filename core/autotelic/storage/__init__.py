@@ -1,0 +1,24 @@
+"""A run's folder and its SQLite file: the `schema` and its `migrations`, the one `writer`, and the `reader`.
+
+It knows no scenario plan and no component. docs/runs.md describes the format.
+"""
+
+from autotelic.storage.files import replacing, user_path
+from autotelic.storage.folders import JOURNAL, LOCK, copy_inputs, locked
+from autotelic.storage.history import History
+from autotelic.storage.reader import Asked, Run, Table
+from autotelic.storage.schema import STORE
+
+__all__ = [
+    "JOURNAL",
+    "LOCK",
+    "STORE",
+    "Asked",
+    "History",
+    "Run",
+    "Table",
+    "copy_inputs",
+    "locked",
+    "replacing",
+    "user_path",
+]

@@ -1,0 +1,100 @@
+"""Lays out a new run's folder, without ever writing over another."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from autotelic.api.errors import InputError
+from autotelic.storage.files import DRAFT, replacing
+from autotelic.storage.schema import STORE
+from autotelic.storage.writer import create_store
+
+SCENARIO = "scenario.toml"
+JOURNAL = "asked.jsonl"
+"""Lies beside the store of a real robot's run."""
+LOCK = ".lock"
+_UNFINISHED = STORE + DRAFT
+"""Marks a folder whose laying out was cut short, and which may be used again."""
+_held: set[Path] = set()
+"""The folders that this process has locked."""
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the folder's only writer. The system frees the lock if the process dies."""
+    from filelock import FileLock, Timeout  # Slow to import, and `--help` does without it.
+
+    if (key := folder.resolve()) in _held:
+        raise InputError(
+            f"{folder} is still being written by this program, perhaps from a notebook cell that was run before. "
+            "If that made an AskTell, call its close()."
+        )
+    try:
+        lock = FileLock(folder / LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"{folder} is being written by another process. Wait for it, or stop it.") from None
+    _held.add(key)
+    try:
+        with lock:
+            yield
+    finally:
+        _held.discard(key)
+
+
+def new_folder(parent: Path, name: str) -> Path:
+    """Make `parent/name`, or `name-2` and so on if that is taken."""
+    parent.mkdir(parents=True, exist_ok=True)
+    for number in count(1):
+        folder = parent / (name if number == 1 else f"{name}-{number}")
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
+
+
+def create_folder(
+    folder: Path, document: dict[str, Any], inputs: Mapping[str, Path], facts: dict[str, Any], real: bool
+) -> None:
+    """Store a run that has not begun. The store gets its name last, so a folder that has one is whole."""
+    _refuse_if_used(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        _refuse_if_used(folder)
+        (folder / _UNFINISHED).write_bytes(b"")
+        (folder / f"{_UNFINISHED}-journal").unlink(missing_ok=True)
+        copy_inputs(inputs, folder)
+        counts = dict.fromkeys(("actions", "trials", "demonstrations", "missed", "diverged", "seconds"), 0)
+        start = {"scenario": write_scenario(folder, document), "finished": False, "inexact_resumes": []}
+        create_store(folder / _UNFINISHED, facts | counts | start)
+        if real:
+            (folder / JOURNAL).touch()
+        (folder / _UNFINISHED).replace(folder / STORE)
+
+
+def copy_inputs(inputs: Mapping[str, Path], folder: Path) -> None:
+    """Copy each file to its place under `folder`."""
+    for place, file in inputs.items():
+        (folder / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, folder / place)
+
+
+def write_scenario(folder: Path, document: dict[str, Any]) -> str:
+    """Write the readable copy of a run's scenario, and return its text."""
+    text = tomli_w.dumps(document)
+    with replacing(folder / SCENARIO) as draft:
+        draft.write_text(text, encoding="utf-8")
+    return text
+
+
+def _refuse_if_used(folder: Path) -> None:
+    if (folder / STORE).exists():
+        raise InputError(f"{folder} already holds a run. Choose another --out, or go on with `autotelic resume`.")
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. --out takes a new or empty folder.")
+    if folder.exists() and not (folder / _UNFINISHED).exists() and any(path.name != LOCK for path in folder.iterdir()):
+        raise InputError(f"{folder} is not empty. --out takes a new or empty folder.")

@@ -1,0 +1,148 @@
+"""The one writer of a run's store."""
+
+import json
+import sqlite3
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import closing, suppress
+from itertools import repeat
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from autotelic.api.arrays import Array
+from autotelic.api.errors import ContractError
+from autotelic.api.records import Demonstration, Episode, Score, Trials
+from autotelic.api.snapshots import Snapshot
+from autotelic.storage import migrations
+from autotelic.storage.schema import (
+    APPLICATION,
+    FLOAT,
+    FORMAT,
+    STORE,
+    TABLES,
+    Row,
+    blob,
+    format_of,
+    read_columns,
+    snapshot_rows,
+)
+
+_FLAGS = {"diverged": np.dtype("|b1"), "ended_early": np.dtype("|b1"), "origin": np.dtype("|i1")}
+"""Columns that are mostly 0, which is also what a trial that lacks them reads as."""
+
+
+def create_store(path: Path, facts: Mapping[str, Any]) -> None:
+    """Write a new, empty store at `path`."""
+    with closing(sqlite3.connect(path)) as database, database:
+        tables = "".join(f"CREATE TABLE {name} ({columns});" for name, columns in TABLES.items())
+        database.executescript(
+            f"BEGIN; PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT}; {tables}"
+        )
+        database.executemany("INSERT INTO facts VALUES (?, ?)", [(k, json.dumps(v)) for k, v in facts.items()])
+
+
+class Writer:
+    """Gathers records and commits them together, so that the file always holds a whole prefix of the run."""
+
+    def __init__(self, folder: Path, patience: float) -> None:
+        """`patience` is how many seconds a record may wait for others. A kill loses at most that much work."""
+        self._database = sqlite3.connect(folder / STORE, timeout=30)
+        self._database.execute("PRAGMA journal_mode = WAL")
+        self._database.execute(f"PRAGMA synchronous = {'NORMAL' if patience else 'FULL'}")
+        if format_of(self._database) == 1:
+            migrations.migrate(self._database)
+        self._columns = read_columns(self._database)
+        self._patience, self._committed, self._batched = patience, time.monotonic(), False
+        self._rows: dict[str, list[Row]] = defaultdict(list)
+        """By what follows "REPLACE INTO"."""
+        self._episodes: dict[int, Episode] = {}
+        self.facts: dict[str, Any] = {}
+
+    def add_trials(
+        self, first: int, at: int, episode: int, trials: Trials, goals: Array | None, space: str | None
+    ) -> None:
+        """`first` is the number of the first trial, and `at` the budget spent before it."""
+        columns = {name: rows for name, rows in trials.columns().items() if name not in _FLAGS or rows.any()}
+        blobs = [self._blobs(name, rows) for name, rows in columns.items()]
+        keys = range(first, first + len(trials)), range(at, at + len(trials)), repeat(episode)
+        aims = repeat(None) if goals is None else _split(goals, FLOAT)
+        rows = zip(*keys, aims, repeat(space), *blobs, strict=False)
+        self._rows[f"trials (trial, time, episode, goal, space, {', '.join(columns)})"] += rows
+
+    def add_batch(self, first: int) -> None:
+        """Note that the memories got a batch from this trial on. These notes replace those of an earlier writer."""
+        self._rows["batches"].append((first,))
+
+    def add_episode(self, episode: Episode) -> None:
+        self._episodes[episode.number] = episode
+
+    def add_request(
+        self, number: int, at: int, episode: int, teacher: str, goal: Array | None, shown: Demonstration | None
+    ) -> None:
+        arrays = (shown.trajectory.times, shown.trajectory.positions, shown.outcome) if shown else (None,) * 3
+        self._rows["requests"].append((number, at, episode, teacher, *map(blob, (goal, *arrays))))
+
+    def add_score(self, score: Score) -> None:
+        self._rows["evaluations"].append((score.actions, score.demonstrations, json.dumps(score.metrics)))
+
+    def add_snapshot(self, table: str, snapshot: Mapping[str, Array | Snapshot]) -> None:
+        arrays, layouts = snapshot_rows(table, snapshot)
+        self._rows["arrays"] += arrays
+        self._rows["snapshots"] += layouts
+
+    def drop_score(self, actions: int) -> None:
+        """Takes effect with the next commit."""
+        self._database.execute("DELETE FROM evaluations WHERE actions = ?", (actions,))
+
+    @property
+    def due(self) -> bool:
+        return time.monotonic() - self._committed >= self._patience
+
+    def commit(self) -> None:
+        episodes = [
+            (e.number, e.parent, e.table, e.strategy, e.first_trial, blob(e.goal), e.competence)
+            for e in self._episodes.values()
+        ]
+        facts = [(name, json.dumps(value)) for name, value in self.facts.items()]
+        # Rows replace themselves, so a commit that an interrupt cut short can simply be made again.
+        with self._database:
+            if "columns" in self._rows:
+                self._add_columns()
+            if "batches" in self._rows and not self._batched:
+                self._database.execute("DELETE FROM batches")
+            for table, rows in {**self._rows, "episodes": episodes, "facts": facts}.items():
+                if rows:
+                    self._database.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+        self._batched |= "batches" in self._rows
+        self._rows, self._episodes, self.facts = defaultdict(list), {}, {}
+        self._committed = time.monotonic()
+
+    def close(self) -> None:
+        """Leave one plain file, which also opens in a read-only folder. While someone is reading, that must wait."""
+        with closing(self._database), suppress(sqlite3.OperationalError):
+            self._database.execute("PRAGMA busy_timeout = 200")
+            self._database.execute("PRAGMA journal_mode = DELETE")
+
+    def _blobs(self, name: str, rows: Array) -> Iterable[bytes]:
+        if name not in self._columns:
+            kind = _FLAGS.get(name) or (rows.dtype.newbyteorder("<") if name == "observations" else FLOAT)
+            self._columns[name] = kind, rows.shape[1:]
+            self._rows["columns"].append((name, kind.str, json.dumps(rows.shape[1:])))
+        kind, shape = self._columns[name]
+        if rows.shape[1:] != shape:
+            raise ContractError(f"[body] gave {name} of shape {rows.shape[1:]} for a trial, and earlier of {shape}.")
+        return _split(rows, kind)
+
+    def _add_columns(self) -> None:
+        present = {name for _, name, *_ in self._database.execute("PRAGMA table_info(trials)")}
+        for name in [name for name in self._columns if name not in present]:
+            self._database.execute(f"ALTER TABLE trials ADD COLUMN {name} BLOB")
+
+
+def _split(rows: Array, kind: np.dtype[Any]) -> list[bytes]:
+    data = rows.astype(kind, copy=False).tobytes()
+    size = len(data) // len(rows)
+    return [data[row * size : (row + 1) * size] for row in range(len(rows))]

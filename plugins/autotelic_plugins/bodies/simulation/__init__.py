@@ -1,0 +1,1 @@
+"""What the MuJoCo bodies share: the movement primitive, batched rollouts, and filming."""

@@ -1,0 +1,2 @@
+from .reach import Reach as Reach
+from .several import Several as Several

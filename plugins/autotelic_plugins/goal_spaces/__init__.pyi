@@ -1,0 +1,3 @@
+from .box import Bounded as Bounded
+from .box import BoxGoals as BoxGoals
+from .regions import Regions as Regions

@@ -1,0 +1,1 @@
+"""The two levels of network, their training examples, and the controller that drives by them."""

@@ -1,0 +1,5 @@
+from .locality import Localities as Localities
+from .locality import Locality as Locality
+from .nearest import Nearest as Nearest
+from .regression import Forecasting as Forecasting
+from .regression import Regression as Regression

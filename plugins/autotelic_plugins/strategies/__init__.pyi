@@ -1,0 +1,11 @@
+from .edge_babbling import EdgeBabbling as EdgeBabbling
+from .emulation import Emulation as Emulation
+from .goal_babbling import GoalBabbling as GoalBabbling
+from .imitation import Imitation as Imitation
+from .model_babbling import ModelBabbling as ModelBabbling
+from .observation import Observation as Observation
+from .random_actions import RandomActions as RandomActions
+from .sagg_riac import SaggRiac as SaggRiac
+from .sgim_acts import SgimActs as SgimActs
+from .sgim_d import SgimD as SgimD
+from .sgim_im import SgimIm as SgimIm

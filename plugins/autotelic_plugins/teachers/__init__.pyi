@@ -1,0 +1,2 @@
+from .human import Human as Human
+from .repertoire import Repertoire as Repertoire
