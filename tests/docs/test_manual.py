@@ -48,5 +48,5 @@ def test_its_links_and_studies_exist(page):
         assert target.exists()
         headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if anchor else []
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
-    for name in re.findall(r"`autotelic compare ([a-z-]+)[` ]", text):
+    for name in re.findall(r"`autotelic compare ([a-z][a-z-]*)[` ]", text):
         assert name in registry.studies or name in registry.scenarios

@@ -49,9 +49,9 @@ def test_goals_gather_where_competence_rises():
 def test_regions_tile_the_box():
     space, rng = regions(capacity=5), np.random.default_rng(0)
     space.update(rng.uniform(-3, 3, (300, 2)), -rng.random(300))
-    arrays = space.snapshot()
-    assert len(arrays["region_interest"]) > 30
-    assert (arrays["region_high"] - arrays["region_low"]).prod(axis=1).sum() == pytest.approx(4)
+    boxes = space.snapshot()["region"]
+    assert len(boxes.interest) > 30
+    assert (boxes.high - boxes.low).prod(axis=1).sum() == pytest.approx(4)
     assert (np.abs(space.sample(500, rng)) <= 1).all()
 
 

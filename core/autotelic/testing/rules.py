@@ -20,8 +20,8 @@ from autotelic.engine.outcomes import perform
 
 _MEMORY_TRIALS, _SECONDS = 2500, 0.5
 """A memory is tried on this many trials, or on as many as the body gives in that time."""
-_FAR_AHEAD = 100_000
-"""How many times over a body's counts are wound on."""
+_FAR_AHEAD, _LONG_LIST = 10**9, 100_000
+"""How many times over a body's counts are wound on, and how long its growing lists are made."""
 RULES = {
     "shape": "Return arrays of the shapes that the interface documents, with one row per action or goal.",
     "bounds": "Clip actions to the body's bounds, with Box.clip.",
@@ -62,9 +62,8 @@ def check_body(name: str, body: Body, budget: int) -> None:
     for key, tally in _tallies(body).items():
         if key in before and key in middle and (middle[key] - before[key]) * (step := tally - middle[key]) > 0:
             value = getattr(body, key)
-            ahead = (
-                value * (_FAR_AHEAD // len(value) + 2) if isinstance(value, list | deque) else value + step * _FAR_AHEAD
-            )
+            listed = isinstance(value, list | deque)
+            ahead = value * (_LONG_LIST // len(value) + 2) if listed else tally + step * _FAR_AHEAD
             object.__setattr__(body, key, ahead)
             require(evidence.repeats(), name, "counting", f"its outcomes depend on {key}, which counts its calls")
             object.__setattr__(body, key, value)
@@ -121,4 +120,5 @@ def _tallies(body: object) -> dict[str, Any]:
     slots = [key for kind in type(body).__mro__ for key in vars(kind).get("__slots__", ())]
     values = {key: getattr(body, key, None) for key in (*getattr(body, "__dict__", ()), *slots)}
     lengths = {key: len(value) for key, value in values.items() if isinstance(value, list | deque)}
-    return lengths | {key: value for key, value in values.items() if isinstance(value, int | float | np.number)}
+    values = {key: value.item() if isinstance(value, np.number) else value for key, value in values.items()}
+    return lengths | {key: value for key, value in values.items() if isinstance(value, int | float)}

@@ -31,7 +31,8 @@ def scene_of(picture: Picture) -> tuple[Scene, str]:
         if sign:
             signs.append((sign, "bold cyan" if isinstance(layer, Points) else "dim", points))
         (framed if sign else clouds).append(points)
-        key.append(f"{sign or '⠂'} {layer.label}")
+        offers = isinstance(layer, Points) and layer.goals is not None
+        key.append(f"{sign or '⠂'} {layer.label}" + f" ({len(layer.points)})" * offers)
     regions = [region for tree in picture.recorded(Boxes, plane) for region in _shaded(tree)]
     scene = Scene(around(*clouds, *framed), np.vstack(clouds), signs, regions)
     return scene, " ".join([*key, *["░ interest"] * bool(regions)])

@@ -55,6 +55,13 @@ def test_a_scenario_chooses_axes_and_a_goal_file_follows_their_names(write, same
     same(run, autotelic.run(run.folder / "scenario.toml"))
 
 
+@pytest.mark.parametrize(("axis", "column"), [("x", 0), ("y", 1)])
+def test_a_space_of_fewer_axes_takes_just_those_from_a_goal_file(axis, column):
+    run = autotelic.run("arm-random", budget=20, settings={"spaces.outcome.axes": [axis]})
+    shipped = GoalFile.read(autotelic.Registry().data["arm7-goals"]).goals(2)
+    np.testing.assert_array_equal(run.arrays()["evaluation"]["goals"], shipped[:, [column]])
+
+
 class Dial(autotelic.Body):
     actions, rest, axis_names = autotelic.Box([-np.pi], [np.pi]), np.zeros(1), ("angle",)
 
