@@ -69,12 +69,8 @@ class BodyCheck:
 
     def __init__(self, plan: Plan, facts: dict[str, Any], threads: int = 1) -> None:
         wiring = wire(plan.only("body"))
-        self._body, self._facts, self._seed, self._outline = (
-            wiring.components["body"],
-            facts,
-            plan.schedule.seed,
-            outline(wiring),
-        )
+        self._body, self._outline = wiring.components["body"], outline(wiring)
+        self._facts, self._seed = facts, plan.schedule.seed
         if isinstance(self._body, Threaded):
             self._body.use_threads(threads)
         self.edited: bool = self._outline["body_code"] != facts.get("body_code")

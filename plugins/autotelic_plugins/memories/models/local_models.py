@@ -89,12 +89,12 @@ class LocalModels:
 
     def left_out(self) -> tuple[Array, Array]:
         """For each trial, the squared error of predicting it from the others, and the variance expected of that."""
-        precisions = np.einsum("nij,nij->nj", self.roots, self.roots)
+        precisions = self._precisions()
         return (self.weights**2).sum(axis=2) / precisions**2, 1 / precisions
 
     def left_out_by_axis(self) -> Array:
         """Each trial's squared leave-one-out error over the variance expected of it, (n, m, outcome dimensions)."""
-        return np.asarray(self.weights**2 / np.einsum("nij,nij->nj", self.roots, self.roots)[..., None])
+        return np.asarray(self.weights**2 / self._precisions()[..., None])
 
     def likeness(self, points: Array) -> Array:
         """From 0 to 1, between each model's point (n, action dimensions) and its trials, (n, m)."""
@@ -129,6 +129,10 @@ class LocalModels:
                 points + (slopes.mT @ np.linalg.solve(gram + damping[..., None] * eye, wanted))[..., 0], low, high
             )
         return points
+
+    def _precisions(self) -> Array:
+        """The diagonal of each inverse kernel matrix, (n, m)."""
+        return np.asarray(np.einsum("nij,nij->nj", self.roots, self.roots))
 
     def _misfits(self, outcomes: Array) -> Array:
         return np.asarray(np.nansum(self.weights * outcomes, axis=(1, 2)))
