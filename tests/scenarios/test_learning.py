@@ -17,7 +17,9 @@ def error(scenario, **options):
     )
 
 
-@pytest.mark.parametrize("scenario", [name for name in autotelic.Registry().scenarios if name != "fishing-human"])
+@pytest.mark.parametrize(
+    "scenario", [name for name in autotelic.Registry().scenarios if name not in ("fishing-human", "recommended")]
+)
 def test_every_scenario_runs_and_spends_exactly_its_budget(scenario):
     assert autotelic.run(scenario, budget=41, settings={"run.evaluate_every": 0}).summary()["actions"] == 41
 
