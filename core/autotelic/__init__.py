@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from autotelic.api.abilities import (
     Ability,
+    Articulated,
     Bundled,
+    Checked,
     Delegated,
     Driving,
     Filmed,
@@ -33,6 +35,7 @@ from autotelic.api.errors import ContractError, InputError, hint
 from autotelic.api.films import Film, Stroke
 from autotelic.api.interfaces import Anatomy, Body, Evaluation, GoalSpace, Memory, Strategy, Teacher, World, space_of
 from autotelic.api.parameters import REQUIRED, Options, parameter
+from autotelic.api.primitives import Primitive
 from autotelic.api.randomness import draw_seeds, random_stream
 from autotelic.api.records import (
     Attempts,
@@ -88,12 +91,14 @@ __all__ = [
     "Ability",
     "Anatomy",
     "Array",
+    "Articulated",
     "AskTell",
     "Attempts",
     "Body",
     "Box",
     "Boxes",
     "Bundled",
+    "Checked",
     "ContractError",
     "Curve",
     "Delegated",
@@ -119,6 +124,7 @@ __all__ = [
     "Points",
     "Predicting",
     "Prediction",
+    "Primitive",
     "Puppet",
     "Recorded",
     "Registry",

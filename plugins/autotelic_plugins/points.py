@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,6 +12,11 @@ from autotelic import Array, Attempts, Space
 def slug(name: str) -> str:
     """A short file name that any system accepts."""
     return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:80] or "x"
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    """The first few, and how many more there are."""
+    return ", ".join(items[:most]) + f" and {len(items) - most:,} more" * (len(items) > most)
 
 
 def extent_of(*points: Array) -> float:

@@ -7,9 +7,10 @@ import pytest
 
 import autotelic
 from autotelic import Box, Trajectory
+from autotelic.api.primitives import Primitive, blend
+from autotelic_plugins.bodies import articulated
 from autotelic_plugins.bodies.fishing import Fishing, splash
 from autotelic_plugins.bodies.planar_arm import PlanarArm
-from autotelic_plugins.bodies.simulation.primitive import Primitive, blend
 
 ACTIONS = np.random.default_rng(0).uniform(-1, 1, (300, 25))
 SEEDS = np.arange(3000)
@@ -38,7 +39,7 @@ def test_a_fit_recovers_an_action_at_any_sampling_rate():
 def test_a_bounded_fit_beats_a_clipped_one():
     primitive, phases = Primitive(Box([-1], [1]), 0.5, 1.5), np.linspace(0, 1, 31)
     target, weights = np.sign(np.sin(7 * phases)), blend(phases, 4)
-    fitted = primitive.fit(Trajectory(phases * 9, target[:, None]))
+    fitted = articulated.fitted(primitive, Trajectory(phases * 9, target[:, None]))
     clipped = np.linalg.lstsq(weights, target)[0].clip(-1, 1)
     assert fitted[-1] == 1
     assert np.linalg.norm(weights @ fitted[:4] - target) < np.linalg.norm(weights @ clipped - target) - 1e-6

@@ -12,6 +12,7 @@ from typing import Any
 from autotelic.api.arrays import Array, Indices, Rng
 from autotelic.api.films import Film
 from autotelic.api.interfaces import Anatomy
+from autotelic.api.primitives import Primitive
 from autotelic.api.records import Attempts, Prediction, Trajectory
 from autotelic.api.snapshots import Snapshot
 
@@ -43,6 +44,15 @@ class Puppet(Mimic):
     @abstractmethod
     def follow(self, trajectories: Sequence[Trajectory], seeds: Indices) -> Array:
         """The outcome of each trajectory, (n, outcome dimensions). Learners cannot call this."""
+
+
+class Articulated(Anatomy, Ability):
+    """A body whose actions are those of a movement primitive, with named joints."""
+
+    @property
+    @abstractmethod
+    def primitive(self) -> Primitive | None:
+        """It is stored with each run and skill, which can then give trajectories without the body."""
 
 
 class Stepped(Anatomy, Ability):
@@ -96,11 +106,23 @@ class Delegated(Ability):
 
 
 class Bundled(Ability):
-    """A component whose input file names other files, which must be stored with it."""
+    """A component whose input is a folder, or a file that names other files, which must be stored with it."""
 
     @abstractmethod
     def companions(self) -> Sequence[Path]:
         """Those files."""
+
+    def places(self) -> Mapping[Path, Path]:
+        """Each of those files, by the path at which the stored input must find it. By default, that is its own."""
+        return {file: file for file in self.companions()}
+
+
+class Checked(Ability):
+    """A component that shows, in `autotelic check`, what it has made of its input."""
+
+    @abstractmethod
+    def findings(self) -> Sequence[Mapping[str, str]]:
+        """The rows of a table, each with its cells by their headings."""
 
 
 class Wrapping(Ability):

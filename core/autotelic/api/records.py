@@ -33,6 +33,7 @@ class Trials:
         contexts: (n, context size) What could be seen before each action.
         observations: (n, ...) Anything else that was sensed, such as a picture. It is stored with its own type.
         origin: (n,) Each trial's `Origin`. Without it, all were practised.
+        intended: (n, action dimensions) What was asked for, where a real robot made another action. Otherwise NaN.
 
     >>> trials = Trials(np.zeros((2, 3)), np.array([[0.5, 0.1], [np.nan, np.nan]]))
     >>> trials.missed, len(trials[~trials.missed])
@@ -48,6 +49,7 @@ class Trials:
     contexts: Array | None = field(default=None, kw_only=True)
     observations: NDArray[Any] | None = field(default=None, kw_only=True)
     origin: NDArray[np.int8] | None = field(default=None, kw_only=True)
+    intended: Array | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -104,10 +106,21 @@ class Neighbours:
 
 @frozen(eq=False)
 class Trajectory:
-    """Joint positions (samples, joints) at rising times (samples,), in seconds from 0."""
+    """Joint positions or commands (samples, joints) at rising times (samples,), in seconds from 0.
+
+    Args:
+        joints: Their names, where they are known.
+        units: Of each joint, as `Primitive` gives them.
+    """
 
     times: Array = field(converter=sealed)
     positions: Array = field(converter=sealed)
+    joints: Sequence[str] = ()
+    units: Sequence[str] = ()
+
+    def at(self, times: Array) -> Array:
+        """The positions (times, joints) on straight lines between the samples. Past either end, they are held."""
+        return np.column_stack([np.interp(times, self.times, joint) for joint in self.positions.T])
 
 
 @frozen(eq=False)

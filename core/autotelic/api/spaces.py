@@ -1,6 +1,7 @@
 """Outcome spaces: the parts of an outcome that goals are set in."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from autotelic.api.records import Trials
 
 Columns = slice | Indices
 """Picks a space's numbers out of an outcome."""
+QUATERNION = "quaternion"
 
 
 @frozen(eq=False)
@@ -19,7 +21,8 @@ class Space:
     """Some axes of the outcome, with the one distance that search, competence and tests all use.
 
     The distance is Euclidean after `embed`: each axis is multiplied by its weight, and an angle becomes a point on a
-    circle, so that −π and π coincide.
+    circle, so that −π and π coincide. Four axes in a row with the unit "quaternion" are an orientation: q and −q
+    coincide, and two orientations lie 2 sin(θ/2) apart, which is about the angle θ between them.
 
     Args:
         name: As scenarios and reports call it.
@@ -66,11 +69,15 @@ class Space:
 
     def embed(self, points: Array) -> Array:
         """Points (..., dimensions) where the distance is Euclidean, as search trees and models need them."""
-        if not self.angles:
+        if not (self.angles or self._quaternions):
             return self.weighted(points)
-        angles, cosines, sines = list(self.angles), np.array(points, dtype=float), np.zeros(np.shape(points))
-        cosines[..., angles], sines[..., angles] = np.cos(points[..., angles]), np.sin(points[..., angles])
-        return np.concatenate([self.weighted(cosines), self.weighted(sines)[..., angles]], axis=-1)
+        angles, plain, sines = list(self.angles), np.array(points, dtype=float), np.zeros(np.shape(points))
+        plain[..., angles], sines[..., angles] = np.cos(points[..., angles]), np.sin(points[..., angles])
+        weights, turns = self.weighted(np.ones(self.dimensions)), []
+        for axes in self._quaternions:
+            turns.append(weights[axes].mean() * _outer(points[..., axes]))
+        kept = np.delete(self.weighted(plain), [axis for axes in self._quaternions for axis in axes], axis=-1)
+        return np.concatenate([kept, self.weighted(sines)[..., angles], *turns], axis=-1)
 
     def distance(self, goals: Array, outcomes: Array) -> Array:
         """How far each outcome lies from its goal, (n,). NaN for a miss."""
@@ -78,8 +85,11 @@ class Space:
         return np.asarray(np.sqrt(np.add.reduce(steps * steps, axis=-1)))
 
     def difference(self, points: Array, origins: Array) -> Array:
-        """`points` − `origins`, with angles taken the short way round."""
+        """`points` − `origins`, with angles and orientations taken the short way round."""
         steps = points - origins
+        for axes in self._quaternions:
+            opposed = (points[..., axes] * origins[..., axes]).sum(axis=-1, keepdims=True) < 0
+            steps[..., axes] -= 2 * opposed * points[..., axes]
         if angles := list(self.angles):
             steps[..., angles] = (steps[..., angles] + np.pi) % (2 * np.pi) - np.pi
         return steps
@@ -101,6 +111,20 @@ class Space:
         """The space that `as_plain` described."""
         values: dict[str, Any] = plain | {"columns": as_columns(plain["columns"])}
         return cls(**values)
+
+    @cached_property
+    def _quaternions(self) -> list[list[int]]:
+        axes = [axis for axis, unit in enumerate(self.units) if unit == QUATERNION]
+        return [axes[first : first + 4] for first in range(0, len(axes) - 3, 4)]
+
+
+def _outer(quaternions: Array) -> Array:
+    """√2 · qqᵀ for the unit quaternion q, as its ten distinct entries. It is the same for −q."""
+    rows, columns = np.triu_indices(4)
+    squares = np.maximum((quaternions * quaternions).sum(axis=-1, keepdims=True), 1e-300)
+    return np.asarray(
+        quaternions[..., rows] * quaternions[..., columns] * np.where(rows == columns, 2**0.5, 2) / squares
+    )
 
 
 def as_columns(numbers: Sequence[int]) -> Columns:

@@ -35,7 +35,7 @@ def outline(wiring: Wiring) -> dict[str, Any]:
     body = wiring.components["body"]
     files = [value for value in wiring.plan.parts["body"].values.values() if isinstance(value, Path)]
     files += body.companions() if isinstance(body, Bundled) else []
-    contents = sorted(hashlib.sha256(file.read_bytes()).hexdigest()[:16] for file in files)
+    contents = sorted(hashlib.sha256(file.read_bytes()).hexdigest()[:16] for file in files if file.is_file())
     spaces, memories = wiring.spaces(), wiring.having(Memory)
     tested = wiring.plan.only("evaluation").parts
     tables = sorted((table for table in wiring.plan.graph if table in memories), key=lambda table: table not in tested)

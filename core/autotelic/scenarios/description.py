@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from attrs import evolve, field, frozen
 
-from autotelic.api.abilities import Stepped, Streaming
+from autotelic.api.abilities import Articulated, Stepped, Streaming
 from autotelic.api.arrays import Array, Box, Rng, sealed
 from autotelic.api.errors import ContractError, InputError, hint
 from autotelic.api.interfaces import WHOLE, Anatomy, Teacher
+from autotelic.api.primitives import Primitive
 from autotelic.api.records import Demonstration, Request
 from autotelic.api.spaces import Space
 
@@ -34,6 +35,8 @@ class Description(Anatomy):
     """Of a `Streaming` body."""
     defined: Mapping[str, Space] = field(factory=dict)
     """The scenario's own spaces."""
+    primitive: Primitive | None = None
+    """Of an `Articulated` body."""
     _lent: Mapping[str, Any] = field(factory=dict)
 
     @classmethod
@@ -42,8 +45,8 @@ class Description(Anatomy):
         if not len(names) == len({*names}) == len(units) == width:
             raise InputError(f"axis_names and axis_units must each have {width} items, like `rest`, and no name twice.")
         senses = body.sense_count if isinstance(body, Streaming) else None
-        stepped = isinstance(body, Stepped)
-        return cls(body.actions, body.rest, dict(body.spaces), names, units, stepped, senses, defined or {})
+        stepped, primitive = isinstance(body, Stepped), body.primitive if isinstance(body, Articulated) else None
+        return cls(body.actions, body.rest, dict(body.spaces), names, units, stepped, senses, defined or {}, primitive)
 
     def outcome_space(self, name: str | None = None) -> Space:
         if name is None:  # Whatever the body calls its whole outcome, a scenario may call it "outcome".
@@ -79,6 +82,7 @@ class Description(Anatomy):
             "stepped": self.stepped,
             "sense_count": self.sense_count,
             "defined_spaces": {name: space.as_plain(width) for name, space in self.defined.items()},
+            "primitive": self.primitive and self.primitive.as_plain(),
         }
 
     @classmethod
@@ -86,7 +90,8 @@ class Description(Anatomy):
         spaces = {name: _as_slice(numbers) for name, numbers in facts["spaces"].items()}
         defined = {name: Space.from_plain(plain) for name, plain in facts["defined_spaces"].items()}
         others = {name: facts[name] for name in ("axis_names", "axis_units", "stepped", "sense_count")}
-        return cls(Box(*facts["bounds"]), facts["rest"], spaces, defined=defined, **others)
+        primitive = Primitive.from_plain(plain) if (plain := facts.get("primitive")) else None
+        return cls(Box(*facts["bounds"]), facts["rest"], spaces, defined=defined, primitive=primitive, **others)
 
 
 def _as_slice(numbers: Sequence[int]) -> slice:

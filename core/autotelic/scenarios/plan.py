@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_origin
 
 from attrs import evolve, frozen, has
 
+from autotelic.api.abilities import Bundled
 from autotelic.api.errors import InputError, hint
 from autotelic.api.interfaces import kind_of
 from autotelic.api.parameters import REQUIRED, parameter
@@ -210,7 +211,9 @@ class _Checker:
         table = self.tables[name]
         found = table.origins.get(key, table.origin).folder / user_path(path)
         try:
-            if found.is_file():
+            if found.is_file() or (
+                found.is_dir() and issubclass(self.registry.component(table.values["use"]), Bundled)
+            ):
                 return found.resolve()
         except OSError as error:
             raise InputError(f"{key}: {found!s:.200} cannot be read: {error.strerror}.") from None

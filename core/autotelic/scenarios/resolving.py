@@ -27,18 +27,25 @@ def resolved(wiring: Wiring) -> tuple[dict[str, Any], dict[str, Path]]:
         files = {key: value for key, value in part.values.items() if isinstance(value, Path)}
         home = Path("inputs", table if re.fullmatch(r"[a-z0-9_-]{1,40}", table) else f"{len(document)}.table")
         if isinstance(component, Bundled):  # Its files name each other, so they keep their places.
-            every = [*files.values(), *component.companions()]
-            root = os.path.commonpath([file.parent for file in every]) if every else ""
-            places = {file: (home / file.relative_to(root)).as_posix() for file in every}
+            every = {**{file: file for file in files.values()}, **component.places()}
+            places = _mirrored([*every], home)
         else:
+            every = {file: file for file in files.values()}
             places = {file: Path(home, key * (len(files) > 1), file.name).as_posix() for key, file in files.items()}
-        inputs |= {place: file for file, place in places.items()}
+        inputs |= {places[path]: file for path, file in every.items() if not file.is_dir()}
         values = {key: places[value] if isinstance(value, Path) else value for key, value in part.values.items()}
         document[table] = {"use": part.use, **values}
     if plan.spaces:
         given = {name: asdict(space, filter=lambda _, value: value is not None) for name, space in plan.spaces.items()}
         document[SPACES] = given
     return document, inputs
+
+
+def _mirrored(paths: list[Path], home: Path) -> dict[Path, str]:
+    """Places under `home` that lie to each other as the paths do, with room for every step up that one takes."""
+    passed = [folder for path in paths for folder in path.parents if folder == path.parent or folder.name == ".."]
+    root = os.path.commonpath([*map(os.path.normpath, passed)]) if paths else ""
+    return {path: (home / os.path.relpath(path, root)).as_posix() for path in paths}
 
 
 def stored_plan(

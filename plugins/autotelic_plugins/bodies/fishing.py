@@ -7,11 +7,10 @@ import mujoco
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Box, Film, Mask, Streaming, Trials, parameter
+from autotelic import Array, Box, Film, Indices, Mask, Primitive, Streaming, Trials, parameter
 from autotelic_plugins.bodies.simulation.filming import film_poses
 from autotelic_plugins.bodies.simulation.line import hang_line
-from autotelic_plugins.bodies.simulation.moving import Controls, MovingBody
-from autotelic_plugins.bodies.simulation.primitive import Primitive
+from autotelic_plugins.bodies.simulation.moving import Movements, MovingBody
 from autotelic_plugins.bodies.simulation.simulator import Simulator
 
 HORIZON = 2.0
@@ -57,7 +56,8 @@ class Fishing(MovingBody, Streaming):
         spec.option.timestep /= self.substeps
         model = spec.compile()
         self._simulator = Simulator(model)
-        self._primitive = Primitive(Box(*model.actuator_ctrlrange.T), shortest=0.5, longest=1.5)
+        joints = [model.joint(number).name for number in model.actuator_trnid[:, 0]]
+        self._primitive = Primitive(Box(*model.actuator_ctrlrange.T), 0.5, 1.5, joints=joints, units=["rad"] * model.nu)
         data = mujoco.MjData(model)
         mujoco.mj_kinematics(model, data)
         self._hanging = data.site("eye").xpos.round(6) + 0.0
@@ -86,7 +86,7 @@ class Fishing(MovingBody, Streaming):
     def start_streaming(self) -> None:
         self._streaming = True
 
-    def _simulate(self, actions: Array, controls: Controls) -> Trials:
+    def _simulate(self, actions: Array, movements: Movements, seeds: Indices) -> Trials:
         count, timestep = len(actions), self._simulator.model.opt.timestep
         outcomes, diverged = np.full((count, 2), np.nan), np.zeros(count, dtype=bool)
         flying, states, hooks = (
@@ -97,7 +97,7 @@ class Fishing(MovingBody, Streaming):
         steps, pieces = round(PIECE / timestep), round(HORIZON / PIECE)
         stream = np.full((count, pieces, _SAMPLES, _ANGLES + 4 + self.joint_count), np.nan) if self._streaming else None
         for piece in range(pieces):
-            motors = controls(flying, np.arange(piece * steps + 0.5, (piece + 1) * steps) * timestep)
+            motors = movements.at(flying, np.arange(piece * steps + 0.5, (piece + 1) * steps) * timestep)
             path, sensed, failed = self._simulator.advance(states, motors)
             wet = sensed[:, :, 2] <= 0
             if stream is not None:

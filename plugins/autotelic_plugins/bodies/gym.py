@@ -7,8 +7,20 @@ from typing import Any
 import numpy as np
 from attrs import define, field
 
-from autotelic import REQUIRED, Array, Body, Box, Indices, InputError, Trials, Upgrading, Wrapping, hint, parameter
-from autotelic_plugins.bodies.simulation.primitive import Primitive
+from autotelic import (
+    REQUIRED,
+    Array,
+    Body,
+    Box,
+    Indices,
+    InputError,
+    Primitive,
+    Trials,
+    Upgrading,
+    Wrapping,
+    hint,
+    parameter,
+)
 
 try:
     import gymnasium

@@ -2,168 +2,296 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from itertools import pairwise
 from pathlib import Path
+from typing import Any, Literal
 
 import mujoco
 import numpy as np
-from attrs import define, field
+from attrs import define, evolve, field
 
-from autotelic import REQUIRED, Array, Box, Bundled, Film, InputError, Trials, hint, parameter
+from autotelic import (
+    REQUIRED,
+    Array,
+    Bundled,
+    Checked,
+    Film,
+    Indices,
+    InputError,
+    Primitive,
+    Trials,
+    Upgrading,
+    parameter,
+)
+from autotelic_plugins.bodies.models import chains
+from autotelic_plugins.bodies.models.controls import Control
+from autotelic_plugins.bodies.models.events import Direction, Events, add_contact_sensor, add_height_sensor, signal
+from autotelic_plugins.bodies.models.outcomes import Outcome, Readings, add_outcome, posed_body, readings_of, things_in
+from autotelic_plugins.bodies.models.performing import GLANCE, Performer
+from autotelic_plugins.bodies.models.ranges import command_ranges, narrowed, speed_limits
+from autotelic_plugins.bodies.models.robot import Robot
+from autotelic_plugins.bodies.models.start import hold, report_faults
 from autotelic_plugins.bodies.simulation.filming import film_poses
-from autotelic_plugins.bodies.simulation.moving import Controls, MovingBody
-from autotelic_plugins.bodies.simulation.primitive import Primitive
-from autotelic_plugins.bodies.simulation.simulator import Simulator, cannot_simulate, keep_quiet
+from autotelic_plugins.bodies.simulation.moving import Movements, MovingBody
+from autotelic_plugins.bodies.simulation.simulator import Simulator, cannot_simulate
 
 MAX_STEPS = 200_000
-_ROOM = 4_000_000
-"""How many numbers of state are held at once, which sets the size of a batch."""
-_OBJECT = mujoco.mjtObj
 
 
 @define
-class Mjcf(MovingBody, Bundled):
-    """A MuJoCo model from an MJCF file. An action moves each actuator through a few values within its range."""
+class Mjcf(MovingBody, Bundled, Checked, Upgrading):
+    """A MuJoCo model from an MJCF or URDF file. An action moves each actuator through a few values within its range."""
 
-    model: Path = parameter(REQUIRED, "The MJCF file.")
-    outcome: str = parameter(REQUIRED, "A sensor, or a site, body or geom for its position, read at the end.")
-    also: list[str] = parameter(
-        [], "Further sensors, sites, bodies or geoms to read. Each becomes an outcome space of its own."
+    model: Path = parameter(REQUIRED, "The MJCF or URDF file.")
+    outcome: str = parameter(
+        REQUIRED,
+        'A sensor, a joint, or the position of a site, body or geom. Add ".xy" or the like for some of its axes, '
+        'or ".orientation" or ".velocity".',
     )
-    duration: float = parameter(1.0, "Seconds that a movement lasts.", above=0, at_most=600)
-    knots: int = parameter(4, "Values per actuator, evenly spaced in time.", at_least=1, at_most=100)
+    also: list[str] = parameter([], "Further outcomes. Each becomes an outcome space of its own.")
+    keyframe: str | None = parameter(
+        None, 'Where movements start. By default "home", or the only one. With "", the model\'s own zero pose.'
+    )
+    start: dict[str, float] = parameter({}, "Other start positions, by a joint's name or pattern.")
+    actuators: list[str] | None = parameter(
+        None, 'Names of actuators or their joints, or patterns like "arm_*". The others hold still. By default, all.'
+    )
+    servos: bool = parameter(
+        False, "Put position servos in the place of the joints' motors. A model with no actuators always gets them."
+    )
+    ranges: dict[str, tuple[float, float]] = parameter(
+        {}, "Narrower [low, high] of commands, by name or pattern. By default, a smooth hinge keeps to one turn."
+    )
+    control_range: tuple[float, float] | None = parameter(
+        None, "The lowest and highest command of each actuator that has no ctrlrange.", at_least=-1e9, at_most=1e9
+    )
+    movement: Literal["smooth", "free"] | None = parameter(
+        None,
+        'From the start pose to rest within speed limits, or "free" to jump and throw. '
+        'By default "smooth" if most driven actuators are position servos.',
+    )
+    duration: float = parameter(
+        1.0, "Seconds that a movement lasts. A smooth one takes longer if it would be too fast.", above=0, at_most=600
+    )
+    max_speed: float | None = parameter(
+        None, "Of each joint in a smooth movement, in rad/s or m/s. A URDF's limits hold too. With neither, 1.", above=0
+    )
+    knots: int | None = parameter(
+        None,
+        "Values per actuator, evenly spaced in time. By default 4, or 1 if the last pose alone decides the outcome.",
+        at_least=1,
+        at_most=100,
+    )
+    settle: float | None = parameter(
+        None,
+        "Seconds from a movement's end to the reading. By default 0 for a free movement. A smooth one, or one "
+        "with an event, is given until the model rests, and at most 5.",
+        at_least=0,
+        at_most=600,
+    )
+    at_contact: list[str] | None = parameter(
+        None, "Read the outcome when these two bodies or geoms first touch, or when this one touches anything."
+    )
+    at_height: float | None = parameter(None, "Read the outcome when what it belongs to first crosses this height.")
+    crossing: Direction = parameter("either", "The direction in which `at_height` must be crossed.")
+    forbidden_contacts: list[list[str]] | None = parameter(
+        None,
+        "Contacts, each written like `at_contact`, that make a trial a miss. By default none, but every collision "
+        "of a single arm whose own pose is the outcome.",
+    )
+    floor: float | None = parameter(None, 'Add a plane called "floor" at this height, such as the table under a URDF.')
     noise: float = parameter(
         0.0,
         "Standard deviation of the noise on each number of an action, whose range is -1 to 1.",
         at_least=0,
         at_most=1,
     )
-    control_range: tuple[float, float] | None = parameter(
-        None, "The lowest and highest command of each actuator that has no ctrlrange.", at_least=-1e9, at_most=1e9
+    sensor_noise: float = parameter(
+        0.0, "Standard deviation of the noise on each number of an outcome, in its own unit.", at_least=0, at_most=1e9
     )
-    _columns: list[int] = field(init=False, factory=list)
-    _spaces: dict[str, slice] = field(init=False)
-    _axes: dict[str, str] = field(init=False, factory=dict)
-    """The unit of each axis, by its name."""
+    raw_sensors: bool = parameter(
+        False,
+        "Take a rangefinder's -1 and a quaternion as plain numbers, and the first reading as the outcome at rest.",
+    )
+    _places: Mapping[Path, Path] = field(init=False)
+    _readings: Readings = field(init=False)
+    _performer: Performer = field(init=False)
+    _start: Array = field(init=False)
+    """The commands of doing nothing."""
     _rest: Array = field(init=False)
-    _steps: int = field(init=False)
 
     def __attrs_post_init__(self) -> None:
-        keep_quiet()
-        try:
-            spec = mujoco.MjSpec.from_file(str(self.model))
-            sensors = {name: _sensor(spec, name) for name in (self.outcome, *self.also)}
-            spec.option.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_SENSOR) & ~int(
-                mujoco.mjtDisableBit.mjDSBL_AUTORESET
-            )
-            model = spec.compile()
-        except InputError:
-            raise
-        except (ValueError, mujoco.FatalError) as error:
-            raise InputError(f"model: MuJoCo cannot load {self.model.name}: {' '.join(str(error).split())}") from None
-        self._steps = round(self.duration / model.opt.timestep) if model.opt.timestep > 0 else 0
-        if not 1 <= self._steps <= MAX_STEPS:
-            raise InputError(
-                f"duration must be from 1 to {MAX_STEPS:,} of the model's time steps of {model.opt.timestep:g} s."
-            )
-        self._simulator = Simulator(model)
-        self._primitive = Primitive(self._ranges(model), self.duration, self.duration, self.knots)
-        edges = [0]
-        for sensor in map(model.sensor, sensors.values()):
-            self._columns += range(sensor.adr[0], sensor.adr[0] + sensor.dim[0])
-            edges.append(len(self._columns))
-            if sensor.type[0] == int(mujoco.mjtSensor.mjSENS_FRAMEPOS):
-                self._axes |= {f"{sensor.name}_{axis}" if len(sensors) > 1 else axis: "m" for axis in "xyz"}
-            else:
-                self._axes |= {f"{sensor.name}_{number}": "" for number in range(sensor.dim[0])}
-        self._spaces = {name: slice(*span) for name, span in zip(sensors, pairwise(edges), strict=True)}
-        try:
-            self._rest = _first_readings(model)[self._columns]
-        except mujoco.FatalError as error:
-            raise cannot_simulate(error) from None
+        robot = Robot(self.model, self.keyframe, self.start)
+        names = robot.drive(self.actuators, self.servos)
+        if self.floor is not None:
+            plane = {"type": mujoco.mjtGeom.mjGEOM_PLANE, "size": [0, 0, 1], "pos": [0, 0, self.floor]}
+            robot.spec.worldbody.add_geom(name="floor", contype=1, conaffinity=1, **plane)
+        things = things_in(robot.spec)
+        outcomes = [add_outcome(robot.spec, name, things) for name in dict.fromkeys([self.outcome, *self.also])]
+        robot.compile()
+        driven = self._driven(robot.named(names))
+        posed = self._posed(robot, outcomes)
+        events = self._events(robot, outcomes[0], driven, posed)
+        self.knots = self.knots or (1 if posed else 4)
+        self._places, self._readings = robot.files.places, readings_of(robot.model, outcomes, self.raw_sensors)
+        self._prepare(robot, driven, events)
+        self._rest = self._at_rest(robot)
+
+    @classmethod
+    def upgraded_values(cls, values: dict[str, Any], version: str) -> dict[str, Any]:
+        return values | {"keyframe": "", "movement": "free", "raw_sensors": True} if version == "0.1.0" else values
 
     @property
     def rest(self) -> Array:
-        """The outcome before the model moves."""
+        """The outcome when the start is held. Where that is a miss, the reading at the start."""
         return self._rest.copy()
 
     @property
     def spaces(self) -> Mapping[str, slice]:
-        return self._spaces
+        return self._readings.spaces
 
     @property
     def axis_names(self) -> Sequence[str]:
-        return [*self._axes]
+        return self._readings.names
 
     @property
     def axis_units(self) -> Sequence[str]:
-        return [*self._axes.values()]
+        return self._readings.units
 
     def companions(self) -> Sequence[Path]:
         """Included files, meshes and textures."""
-        return sorted(
-            {Path(name).resolve() for name in mujoco.mju_getXMLDependencies(str(self.model)) if Path(name).is_file()}
-        )
+        return [self._places[place] for place in sorted(self._places)]
+
+    def places(self) -> Mapping[Path, Path]:
+        return self._places
+
+    def findings(self) -> Sequence[Mapping[str, str]]:
+        primitive, rows = self._primitive, []
+        for number, (joint, unit) in enumerate(zip(primitive.joints, primitive.units, strict=True)):
+            low, high = primitive.ranges.low[number], primitive.ranges.high[number]
+            rows.append({"driven": joint, "unit": unit, "range": f"{low:.4g} to {high:.4g}"})
+            if primitive.speeds is not None:
+                speed = primitive.speeds[number]
+                rows[-1] |= {"start": f"{self._start[number]:.4g}", "top speed": f"{speed:.4g}" * bool(speed < 1e12)}
+        return rows
 
     def film(self, action: Array, seed: int, goal: Array) -> Film:
-        model, stride = self._simulator.model, self._steps // 50 + 1
-        poses, _ = self._rehearse(action, seed, (self._steps + 1) * model.opt.timestep)
-        place = goal[~np.isnan(goal)]
+        model = self._simulator.model
+        steps = int(self._performer.run(self._movements(action[None], np.array([seed]))).steps[0])
+        poses, _ = self._rehearse(action, seed, (steps + 1) * model.opt.timestep)
+        place, stride = goal[~np.isnan(goal)], steps // 50 + 1
         return film_poses(
-            model,
-            poses[self._steps % stride :: stride],
-            stride * model.opt.timestep,
-            place if len(place) == 3 else None,
+            model, poses[steps % stride :: stride], stride * model.opt.timestep, place if len(place) == 3 else None
         )
 
-    def _simulate(self, actions: Array, controls: Controls) -> Trials:
-        simulator, model = self._simulator, self._simulator.model
-        # Sensors are read before each step, so the reading at the end takes one step more.
-        times = (np.arange(self._steps + 1) + 0.5) * model.opt.timestep
-        each = max(_ROOM // (len(times) * (len(simulator.start) + model.nsensordata + self.knots)), 1)
-        outcomes, diverged = np.empty((len(actions), len(self._columns))), np.empty(len(actions), dtype=bool)
-        for rows in np.array_split(np.arange(len(actions)), -(-len(actions) // each)):
-            _, sensed, diverged[rows] = simulator.advance(
-                np.tile(simulator.start, (len(rows), 1)), controls(rows, times)
+    def _simulate(self, actions: Array, movements: Movements, seeds: Indices) -> Trials:
+        endings = self._performer.run(movements)
+        outcomes = self._readings.of(endings.sensed)
+        outcomes[endings.diverged | endings.spoilt] = np.nan
+        if self.sensor_noise:
+            draws = [np.random.default_rng([seed, 1]).standard_normal(outcomes.shape[1]) for seed in seeds.tolist()]
+            outcomes += self.sensor_noise * np.array(draws)
+        return Trials(actions, outcomes, endings.diverged)
+
+    def _driven(self, chosen: list[Control]) -> list[Control]:
+        """Settles `movement`. A smooth one leaves a servo's further inputs, such as its target speed, at rest."""
+        servos = {control.actuator for control in chosen if control.is_servo}
+        most = 2 * len(servos) > len({control.actuator for control in chosen})
+        self.movement = self.movement or ("smooth" if most else "free")
+        if self.max_speed and not (self.movement == "smooth" and servos):
+            raise InputError('max_speed needs position servos, which servos = true adds, and movement = "smooth".')
+        if self.movement == "free":
+            return chosen
+        return [control for control in chosen if control.is_servo or control.actuator not in servos]
+
+    def _posed(self, robot: Robot, outcomes: Sequence[Outcome]) -> list[int]:
+        """The outcomes' bodies, if the servos' last commands alone decide all outcomes."""
+        if self.movement == "free" or self.settle == 0 or self.at_contact or self.at_height is not None:
+            return []
+        found = [posed_body(robot.model, outcome) for outcome in outcomes]
+        bodies = [body for body in found if body and chains.is_held(robot.model, robot.start, robot.controls, body)]
+        return bodies if len(bodies) == len(outcomes) else []
+
+    def _events(self, robot: Robot, outcome: Outcome, driven: Sequence[Control], posed: Sequence[int]) -> Events:
+        spec, events, ending = robot.spec, Events(), None
+        if self.at_contact is not None and self.at_height is not None:
+            raise InputError("at_contact and at_height are two moments to read the outcome at. Keep one.")
+        if self.at_contact is not None:
+            ending = add_contact_sensor(spec, "at_contact", self.at_contact)
+        elif self.at_height is not None:
+            ending, events = add_height_sensor(spec, outcome.sensor), Events(None, self.at_height, self.crossing, True)
+        counts = {add_contact_sensor(spec, "forbidden_contacts", pair): 1.0 for pair in self.forbidden_contacts or ()}
+        if self.forbidden_contacts is None and posed:
+            counts = _collisions(robot, chains.single_arm(robot.model, robot.start, driven, posed))
+        if not (ending or counts):
+            return events
+        robot.compile()
+        forbidden = signal(robot.model, counts) if counts else None
+        if forbidden is not None and _first_readings(robot) @ forbidden > 0.5:
+            if self.forbidden_contacts:
+                raise InputError("forbidden_contacts: one of them is there at the start, so every trial would miss.")
+            forbidden = None
+        return evolve(events, ending=signal(robot.model, {ending: 1}) if ending else None, forbidden=forbidden)
+
+    def _prepare(self, robot: Robot, driven: Sequence[Control], events: Events) -> None:
+        model, start, smooth = robot.model, robot.start, self.movement == "smooth"
+        steps = round(self.duration / model.opt.timestep) if model.opt.timestep > 0 else 0
+        if not 1 <= steps <= MAX_STEPS:
+            raise InputError(
+                f"duration must be from 1 to {MAX_STEPS:,} of the model's time steps of {model.opt.timestep:g} s."
             )
-            outcomes[rows] = sensed[:, -1, self._columns]
-        outcomes[diverged] = np.nan
-        return Trials(actions, outcomes, diverged)
+        report_faults(model, start)
+        numbers, joints = np.array([control.number for control in driven]), [control.joint for control in driven]
+        gripping = start.ctrl.any() and not self.start  # A keyframe's commands may differ from its pose on purpose.
+        hold(model, start, driven if gripping else robot.controls, filters=smooth)
+        self._start, self._simulator = start.ctrl[numbers], Simulator(model, start, numbers)
+        first = self._start if smooth else None
+        self._primitive = Primitive(
+            narrowed(command_ranges(model, driven, self.control_range, smooth), driven, self.ranges, first),
+            self.duration,
+            self.duration,
+            self.knots or 4,
+            first,
+            speed_limits(model, driven, robot.speeds, self.max_speed) if smooth else None,
+            [control.name for control in driven],
+            [control.unit for control in driven],
+            in_order=(known := [joint for joint in joints if joint is not None]) == sorted(known),
+        )
+        if (longest := self._primitive.durations(np.ones((1, len(driven) * (self.knots or 4))))[0]) > 3600:
+            raise InputError(f"A movement would take {longest:,.0f} s. Raise max_speed, or narrow the `ranges`.")
+        if smooth or events.ending is not None:
+            piece, wait = max(round(GLANCE / model.opt.timestep), 2), self.settle
+        else:
+            wait = self.settle or 0
+            piece = min(round((self.duration + wait) / model.opt.timestep), MAX_STEPS) + 1
+        self._performer = Performer(self._simulator, events, wait, piece)
 
-    def _ranges(self, model: mujoco.MjModel) -> Box:
-        if not model.nu:
-            raise InputError(f"model: {self.model.name} has no actuator, so nothing can move it.")
-        ranges = model.actuator_ctrlrange.copy()
-        open_ended = ranges[:, 0] >= ranges[:, 1]
-        if open_ended.any():
-            if not self.control_range or self.control_range[0] >= self.control_range[1]:
-                raise InputError(
-                    f"control_range must be set to [low, high], since {open_ended.sum()} actuators have no ctrlrange."
-                )
-            ranges[open_ended] = self.control_range
-        return Box(*ranges.T)
+    def _at_rest(self, robot: Robot) -> Array:
+        first = _first_readings(robot)[self._readings.columns]
+        if self.raw_sensors:
+            return first
+        idle = Movements(np.array([self.duration]), lambda _, phases: np.tile(self._start, (*phases.shape, 1)))
+        ending = self._performer.run(idle)
+        found = self._readings.of(ending.sensed)[0]
+        return first if ending.diverged[0] or ending.spoilt[0] else np.where(np.isnan(found), first, found)
 
 
-def _first_readings(model: mujoco.MjModel) -> Array:
+def _collisions(robot: Robot, arm: tuple[int, int] | None) -> dict[str, float]:
+    """Sensors and their weights that count an arm's contacts, less those within its gripper."""
+    if arm is None:
+        return {}
+    first, last = (robot.spec.bodies[link] for link in arm)
+    first.name, last.name = first.name or "first link", last.name or "last link"
+    sensors = [add_contact_sensor(robot.spec, "model", names) for names in ([first.name], [last.name, last.name])]
+    return dict(zip(sensors, (1.0, -1.0), strict=True))
+
+
+def _first_readings(robot: Robot) -> Array:
     """Without delays, since a delayed sensor reads 0 until its first sample arrives."""
-    prompt = copy(model)
+    prompt, data = copy(robot.model), copy(robot.start)
     prompt.sensor_delay[:] = 0
-    data = mujoco.MjData(prompt)
-    mujoco.mj_forward(prompt, data)
+    data.ctrl = 0
+    try:
+        mujoco.mj_forward(prompt, data)
+    except mujoco.FatalError as error:
+        raise cannot_simulate(error) from None
     return np.array(data.sensordata)
-
-
-def _sensor(spec: mujoco.MjSpec, name: str) -> str:
-    """The sensor called `name`, or else a new one of the position of what is called so."""
-    things = {
-        _OBJECT.mjOBJ_SENSOR: spec.sensors,
-        _OBJECT.mjOBJ_SITE: spec.sites,
-        _OBJECT.mjOBJ_XBODY: spec.bodies,
-        _OBJECT.mjOBJ_GEOM: spec.geoms,
-    }
-    names = {thing.name: kind for kind, found in reversed(things.items()) for thing in found if thing.name}
-    if name not in names:
-        raise InputError(f'outcome: the model has no sensor, site, body or geom "{name}". {hint(name, names)}')
-    if names[name] != _OBJECT.mjOBJ_SENSOR:
-        spec.add_sensor(name=name, type=mujoco.mjtSensor.mjSENS_FRAMEPOS, objtype=names[name], objname=name)
-    return name

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from autotelic_plugins.commands import authors, browse, compare, remake, run, show, stored, tui
+from autotelic_plugins.commands import authors, browse, compare, new_scenario, remake, run, show, stored, tui
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.run,
@@ -16,6 +16,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "describe": browse.describe,
     "check": browse.check,
     "tui": tui.tui,
+    "new-scenario": new_scenario.new_scenario,
     "new-plugin": authors.new_plugin,
     "check-plugin": authors.check_plugin,
     "remake": remake.remake,

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 import autotelic
-from autotelic import InputError, Registry, hint
+from autotelic import Checked, InputError, Registry, hint
 from autotelic.api.interfaces import KINDS, kind_of
 from autotelic.scenarios import Schedule
 from autotelic_plugins.catalogue import installed, parameter_rows, summary, wiring_tree
@@ -54,9 +54,14 @@ def describe(
 
 
 def check(scenario: ScenarioName, settings: Settings = None, plugins: Plugins = None) -> None:
-    """Check a scenario without running it, and print its wiring."""
-    plan = autotelic.check(scenario, settings=read_settings(settings), plugins=plugins or ()).plan
+    """Check a scenario without running it, and print its wiring and what it has made of its files."""
+    wiring = autotelic.check(scenario, settings=read_settings(settings), plugins=plugins or ())
+    plan = wiring.plan
     if plan.scenario.description:
         say(plan.scenario.description)
     console().print(wiring_tree(plan))
+    for table, component in wiring.having(Checked).items():
+        if rows := component.findings():
+            say(f"\n[{table}]")
+            say_table([*rows[0]], [[*row.values()] for row in rows])
     say("No mistakes found.")

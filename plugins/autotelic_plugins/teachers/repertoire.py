@@ -7,7 +7,6 @@ import numpy as np
 from attrs import define, field
 
 from autotelic import Array, Box, Demonstration, InputError, Mimic, Request, Rng, Teacher, Trajectory, parameter
-from autotelic_plugins.bodies.simulation.primitive import SAMPLES, resample
 from autotelic_plugins.files.demonstrations import read_demonstrations
 from autotelic_plugins.files.shipped import data_file
 from autotelic_plugins.survey.tiles import side_for
@@ -61,7 +60,5 @@ class Repertoire(Teacher):
 
 def _difference(one: Trajectory, other: Trajectory) -> float:
     """The mean squared difference of positions at equal phases, plus that of the durations."""
-    phases = np.linspace(0, 1, SAMPLES)
-    return float(
-        ((resample(one, phases) - resample(other, phases)) ** 2).mean() + (one.times[-1] - other.times[-1]) ** 2
-    )
+    first, second = (path.at(np.linspace(0, 1, 31) * path.times[-1]) for path in (one, other))
+    return float(((first - second) ** 2).mean() + (one.times[-1] - other.times[-1]) ** 2)

@@ -1,1 +1,1 @@
-"""What the MuJoCo bodies share: the movement primitive, batched rollouts, and filming."""
+"""What the MuJoCo bodies share: batches of movements, rollouts, and filming."""

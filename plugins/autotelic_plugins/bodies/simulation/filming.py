@@ -36,7 +36,7 @@ def _tracked(model: mujoco.MjModel, data: mujoco.MjData) -> Array:
 
 
 def _strokes(model: mujoco.MjModel, data: mujoco.MjData) -> Iterator[Stroke]:
-    """Round shapes as thick lines, other shapes as the edges of their boxes, and tendons as thin lines."""
+    """Round shapes as thick lines, others as the edges of their boxes, and tendons and bare links as thin lines."""
     for i in range(model.ngeom):
         shape, size, rgba = _SHAPE(model.geom_type[i]), model.geom_size[i], model.geom_rgba[i]
         centre, axes = data.geom_xpos[i].copy(), data.geom_xmat[i].reshape(3, 3)
@@ -46,6 +46,8 @@ def _strokes(model: mujoco.MjModel, data: mujoco.MjData) -> Iterator[Stroke]:
         elif shape != _SHAPE.mjGEOM_PLANE:
             corners = centre + (model.geom_aabb[i, :3] + _CORNERS * model.geom_aabb[i, 3:]) @ axes.T
             yield from (Stroke(corners[a], corners[b], 0.0, rgba) for a, b in _EDGES)
+    for body in np.flatnonzero((model.body_geomnum[model.body_parentid] == 0) & (model.body_parentid > 0)):
+        yield Stroke(data.xpos[model.body_parentid[body]].copy(), data.xpos[body].copy(), 0.0, (0, 0, 0, 1))
     wraps = data.wrap_xpos.reshape(-1, 3).copy()
     for first, count, rgba in zip(data.ten_wrapadr, data.ten_wrapnum, model.tendon_rgba, strict=True):
         yield from (Stroke(wraps[i], wraps[i + 1], 0.0, rgba) for i in range(first, first + count - 1))

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 from mujoco.rollout import Rollout
 
-from autotelic import Array, InputError, Mask
+from autotelic import Array, Indices, InputError, Mask
 
 STATE = mujoco.mjtState.mjSTATE_FULLPHYSICS
 _HIDING = int(mujoco.mjtEnableBit.mjENBL_SLEEP) | int(mujoco.mjtEnableBit.mjENBL_IPC)
@@ -24,26 +24,34 @@ def keep_quiet() -> None:
 class Simulator:
     """One model, with the threads to step many copies of it. A state begins with its time."""
 
-    def __init__(self, model: mujoco.MjModel) -> None:
+    def __init__(
+        self, model: mujoco.MjModel, start: mujoco.MjData | None = None, driven: Indices | None = None
+    ) -> None:
+        """Movements begin at `start`, and command the `driven` controls. The others keep the values of `start`."""
         keep_quiet()
-        self.model = model
+        start = start or mujoco.MjData(model)
+        self.model, self._held = model, start.ctrl.copy()
+        self._driven = None if driven is None or len(driven) == model.nu else driven
         self.use_threads(1)
         # Which trees are asleep, and the contacts of IPC flexes, are part of no state that a rollout restores.
         self._hides_state = bool(model.opt.enableflags & _HIDING or model.flex_ipc.any())
         self.start = np.empty(mujoco.mj_stateSize(model, STATE))
-        mujoco.mj_getState(model, self._lanes[0][1], self.start, STATE)
+        mujoco.mj_getState(model, start, self.start, STATE)
 
     def use_threads(self, count: int) -> None:
         """The threads are Python's, since an error in one of MuJoCo's own ends the whole process."""
         self._lanes = [(Rollout(nthread=0), mujoco.MjData(self.model)) for _ in range(count)]
         self._threads = ThreadPoolExecutor(count)
 
-    def advance(self, states: Array, controls: Array) -> tuple[Array, Array, Mask]:
-        """Apply `controls` (n, steps, actuators) from `states`.
+    def advance(self, states: Array, commands: Array) -> tuple[Array, Array, Mask]:
+        """Apply `commands` (n, steps, driven controls) from `states`.
 
         Returns the state after each step, the sensors before each step, and which simulations diverged.
         """
-        count, steps, _ = controls.shape
+        (count, steps, _), controls = commands.shape, commands
+        if self._driven is not None:
+            controls = np.tile(self._held, (count, steps, 1))
+            controls[..., self._driven] = commands
         path, sensors = np.empty((count, steps, len(self.start))), np.empty((count, steps, self.model.nsensordata))
         arrays = np.ascontiguousarray(states), np.ascontiguousarray(controls), path, sensors
         lanes = min(len(self._lanes), count)

@@ -1,0 +1,81 @@
+"""A model file, loaded and ready to move."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import mujoco
+
+from autotelic import InputError
+from autotelic_plugins.bodies.models.controls import Control, controls_of, matching, names_of
+from autotelic_plugins.bodies.models.files import ModelFiles
+from autotelic_plugins.bodies.models.servos import add_servos, joints_to_drive
+from autotelic_plugins.bodies.models.start import keyframe_number, start_state
+from autotelic_plugins.bodies.models.urdf import exclude_overlaps, read_urdf
+from autotelic_plugins.bodies.simulation.simulator import cannot_simulate, keep_quiet
+
+_NEEDED = int(mujoco.mjtDisableBit.mjDSBL_SENSOR) | int(mujoco.mjtDisableBit.mjDSBL_AUTORESET)
+
+
+class Robot:
+    """`spec` may be edited further. `compile` then brings `model`, its `start` and its `controls` up to date."""
+
+    def __init__(self, path: Path, keyframe: str | None = None, positions: Mapping[str, float] | None = None) -> None:
+        keep_quiet()
+        self.files, self._keyframe, self._positions = ModelFiles(path.absolute()), keyframe, positions or {}
+        self.speeds: dict[str, float] = {}
+        """The file's own limits, by joint."""
+        with self._explained():
+            if self.files.is_urdf:
+                (self.spec, self.speeds), self._served = read_urdf(self.files), None
+            else:
+                self.spec, self._served = self.files.read_mjcf()
+        self.spec.option.disableflags &= ~_NEEDED
+        self.compile()
+        if self.files.is_urdf:
+            exclude_overlaps(self.spec, self.model, self.start)
+
+    def compile(self) -> None:
+        with self._explained():
+            self.model = self.spec.compile(vfs=self._served)
+        self.key, self.controls = keyframe_number(self.model, self._keyframe), controls_of(self.model)
+        try:
+            self.start = start_state(self.model, self.key, self._positions, self.files.is_urdf)
+        except mujoco.FatalError as error:
+            raise cannot_simulate(error) from None
+
+    def drive(self, actuators: Sequence[str] | None, servos: bool) -> list[str]:
+        """Add the servos that it takes to drive these actuators and hold the other joints. Returns those driven."""
+        if servos or not self.controls:
+            self._add_servos(joints_to_drive(self.model, self.controls))
+        if not self.controls:
+            raise InputError(f"model: {self.files.path.name} has no actuator, hinge or slide, so nothing can move it.")
+        if actuators is None:
+            return [control.name for control in self.controls]
+        driven = [self.controls[number] for _, number in matching("actuators", actuators, names_of(self.controls))]
+        if not driven:
+            raise InputError("actuators must name at least one.")
+        loose = {control.joint for control in self.controls if not control.is_servo}
+        loose -= {control.joint for control in self.controls if control.is_servo or control in driven}
+        self._add_servos(sorted(joint for joint in loose if joint is not None))
+        return [control.name for control in driven]
+
+    def named(self, names: Sequence[str]) -> list[Control]:
+        return [control for control in self.controls if control.name in names]
+
+    def _add_servos(self, joints: Sequence[int]) -> None:
+        if joints:
+            add_servos(self.spec, self.model, self.start, self.controls, joints)
+            self.compile()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # They are for the model's author, as of deprecations.
+                yield
+        except InputError:
+            raise
+        except (ValueError, mujoco.FatalError) as error:
+            cause = " ".join(str(error).split())
+            raise InputError(f"model: MuJoCo cannot load {self.files.path.name}: {cause}") from None

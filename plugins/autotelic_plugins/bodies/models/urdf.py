@@ -1,0 +1,141 @@
+"""Turns a URDF file, as robot makers publish it, into a model that MuJoCo compiles."""
+
+import logging
+import math
+from collections import Counter
+from contextlib import suppress
+from copy import copy
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+from lxml import etree
+
+from autotelic import Array, InputError, random_stream
+from autotelic_plugins.bodies.models.files import ModelFiles
+from autotelic_plugins.points import listed
+
+_LIGHTEST, _LEAST_INERTIA = 1e-6, 1e-9
+"""For a link that moves but has no mass, as between the axes of a gimbal."""
+_POSES = 100
+
+
+def read_urdf(files: ModelFiles) -> tuple[mujoco.MjSpec, dict[str, float]]:
+    """The model with all its links and none of its visuals, and the speed limit of each joint that has one."""
+    robot = files.document
+    if any("xacro" in str(element.tag) for element in robot.iter()):
+        raise InputError(
+            f"model: {files.path.name} is a xacro template. Expand it: xacro {files.path.name} > robot.urdf"
+        )
+    folder = "".join(robot.xpath("mujoco/compiler/@meshdir")[:1])
+    for element in robot.xpath("*[not(self::link or self::joint or self::mujoco)] | link/visual"):
+        element.getparent().remove(element)
+    for inertia in robot.xpath("link/inertial/inertia"):
+        _mend_inertia(inertia)
+    hulls = _take_meshes(files, robot, folder)
+    speeds = {joint.get("name"): speed for joint in robot.findall("joint") if (speed := _mend_limit(joint)) > 0}
+    spec = mujoco.MjSpec.from_string(etree.tostring(robot, encoding="unicode"))
+    for mesh in spec.meshes:
+        mesh.uservert, mesh.file = hulls[Path(mesh.file).name].ravel(), ""
+    compiler = spec.compiler
+    compiler.fusestatic, compiler.balanceinertia = False, True  # A tool's frame is a link with a fixed joint.
+    compiler.boundmass = max(compiler.boundmass, _LIGHTEST)
+    compiler.boundinertia = max(compiler.boundinertia, _LEAST_INERTIA)
+    return spec, speeds
+
+
+def exclude_overlaps(spec: mujoco.MjSpec, model: mujoco.MjModel, start: mujoco.MjData) -> None:
+    """Links that a joint connects never collide, nor do those that overlap at the start or in most poses.
+
+    Such overlaps come from rough collision shapes, and would jam the robot. MuJoCo knows the first rule, but not for
+    the joints of a base that is fixed to the world.
+    """
+    fixed = np.flatnonzero((model.body_weldid == 0) & (model.body_geomnum > 0))
+    first = np.flatnonzero((model.body_weldid > 0) & (model.body_weldid[model.body_parentid[model.body_weldid]] == 0))
+    adjacent = {(min(one, other), max(one, other)) for one in fixed for other in first}
+    data, rng, counts = copy(start), random_stream(0, "poses"), Counter[tuple[int, ...]]()
+    limited = np.flatnonzero(model.jnt_limited)
+    for _ in range(_POSES):
+        data.qpos[model.jnt_qposadr[limited]] = rng.uniform(*model.jnt_range[limited].T)
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_collision(model, data)
+        counts.update(_touching(model, data))
+    touching = (_touching(model, start) | {pair for pair, count in counts.items() if 2 * count > _POSES}) - adjacent
+    named = [(model.body(one).name, model.body(other).name) for one, other in sorted(adjacent | touching)]
+    for one, other in named:
+        spec.add_exclude(bodyname1=one, bodyname2=other)
+    if touching:
+        pairs = listed([f"{model.body(one).name} and {model.body(other).name}" for one, other in sorted(touching)], 3)
+        logging.getLogger("autotelic").warning(
+            f"These links overlap at the start or in most poses, so their contacts are ignored: {pairs}."
+        )
+
+
+def _touching(model: mujoco.MjModel, data: mujoco.MjData) -> set[tuple[int, ...]]:
+    return {tuple(sorted(pair)) for pair in model.geom_bodyid[data.contact.geom].tolist()}
+
+
+def _take_meshes(files: ModelFiles, robot: Any, folder: str) -> dict[str, Array]:
+    """Give each collision mesh a plain name, and return the vertices of each. MuJoCo collides their convex hulls."""
+    hulls, lost = {}, dict[str, None]()
+    for number, mesh in enumerate(robot.xpath("link/collision/geometry/mesh")):
+        file = files.find_mesh(reference := mesh.get("filename", ""), folder)
+        if file and (hull := _hull(file, file.stat().st_mtime_ns)) is not None:
+            mesh.set("filename", name := f"mesh{number}.stl")
+            hulls[name] = hull
+        else:
+            lost[f"{reference} ({'holds no solid shape' if file else 'not found'})"] = None
+            collision = mesh.getparent().getparent()
+            collision.getparent().remove(collision)
+    if lost:
+        logging.getLogger("autotelic").warning(
+            f"{files.path.name}: nothing collides with these meshes: {listed([*lost], 2)}. "
+            "Keep the model in its package's folder, or add the folder above that to ROS_PACKAGE_PATH."
+        )
+    return hulls
+
+
+@lru_cache(maxsize=256)
+def _hull(file: Path, modified: int) -> Array | None:
+    """MuJoCo reads neither COLLADA nor STL as text. A command builds its body several times, hence the cache."""
+    import trimesh  # Slow to import, and MJCF does without it.
+    from scipy.spatial import ConvexHull
+
+    try:
+        scene = trimesh.load_scene(file, process=False, skip_materials=True)
+        if scene.units:
+            scene = scene.convert_units("m")
+        vertices = np.asarray(scene.to_mesh().vertices)
+        return np.asarray(vertices[ConvexHull(vertices).vertices])
+    except Exception:  # Each format's reader fails in its own ways.
+        return None
+
+
+def _mend_inertia(inertia: Any) -> None:
+    """No real body has a tensor that is not positive definite, but rounded ones are common. Its diagonal must do."""
+    with suppress(ValueError):  # MuJoCo says what is no number.
+        tensor = [
+            [float(inertia.get(f"i{min(row, column)}{max(row, column)}", 0)) for column in "xyz"] for row in "xyz"
+        ]
+        if np.linalg.eigvalsh(tensor)[0] < _LEAST_INERTIA:
+            inertia.attrib.update({"ixy": "0", "ixz": "0", "iyz": "0"})
+            inertia.attrib.update({f"i{a}{a}": repr(max(tensor[n][n], _LEAST_INERTIA)) for n, a in enumerate("xyz")})
+
+
+def _mend_limit(joint: Any) -> float:
+    """Exporters write 0, or a huge number, for a limit that there is not. Returns the limit of speed, or 0."""
+    if (limit := joint.find("limit")) is None:
+        return 0
+    try:
+        low, high, effort, speed = (float(limit.get(key, 0)) for key in ("lower", "upper", "effort", "velocity"))
+    except ValueError as error:
+        raise InputError(f'model: the limit of the joint "{joint.get("name")}" is no number: {error}.') from None
+    if joint.get("type") == "continuous" or low == high == 0 or high - low > 1e3:
+        etree.strip_attributes(limit, "lower", "upper")
+    elif low == high:
+        limit.set("upper", repr(high + 1e-6))
+    if not 0 < effort < math.inf:
+        etree.strip_attributes(limit, "effort")
+    return speed
