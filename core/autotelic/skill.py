@@ -19,13 +19,14 @@ from autotelic.api.errors import InputError, hint
 from autotelic.api.films import Film
 from autotelic.api.interfaces import Anatomy, Body, Memory, kind_of, space_of
 from autotelic.api.randomness import draw_seeds, random_stream
-from autotelic.api.records import Attempts, Prediction, Trials
+from autotelic.api.records import Attempts, Prediction, Trajectory, Trials
 from autotelic.api.spaces import Space
 from autotelic.engine.feeding import feed
 from autotelic.engine.outcomes import readable, roll_out
 from autotelic.engine.running import plan_of
 from autotelic.engine.same_body import BodyCheck, outline
 from autotelic.engine.seeds import one_blas_thread
+from autotelic.engine.trajectories import RATE, trajectory_of
 from autotelic.scenarios.description import Description
 from autotelic.scenarios.plan import Plan
 from autotelic.scenarios.registry import Plugin, Registry
@@ -108,6 +109,12 @@ class Skill:
         with one_blas_thread():
             return self.memory.suggest(_rows(goals, self.dimensions, "goal"))
 
+    def trajectory(self, goal: ArrayLike, rate: float = RATE) -> Trajectory:
+        """The commands that reach one goal, for each named joint in its own unit, with `rate` samples per second."""
+        if len(actions := self.suggest(goal)) > 1:
+            raise InputError(f"A trajectory leads to one goal, not to {len(actions)}.")
+        return trajectory_of(self.body.primitive or self._tester, actions[0], rate)
+
     def predict(self, actions: ArrayLike) -> Prediction:
         """What each of `actions` (n, action dimensions) is expected to bring about, if it has an outcome at all."""
         with one_blas_thread():
@@ -177,7 +184,7 @@ class Skill:
         if run.is_real:
             raise InputError(
                 f"{run.folder} is a real robot's run, so nothing here can try a goal. "
-                "autotelic.Skill(run).suggest gives its actions."
+                "autotelic.Skill(run).suggest gives its actions, and --trajectory the movement of a body with joints."
             )
         facts = self._knowledge.facts
         plan = plan_of(run, self._registry, ["body", "evaluation"] if facts["driving"] else ["body"])

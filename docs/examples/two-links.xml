@@ -3,7 +3,7 @@
   <default>
     <joint axis="0 0 1" damping="0.05"/>
     <geom type="capsule" size="0.02" fromto="0 0 0 0.3 0 0" contype="0"/>
-    <position kp="3" ctrlrange="-2.5 2.5"/>
+    <position kp="3" dampratio="1" ctrlrange="-2.5 2.5"/>
   </default>
   <worldbody>
     <body pos="0 0 0.05">

@@ -122,7 +122,7 @@ def test_unclear_goals_are_refused_with_file_and_row(write, text, message):
     ],
 )
 def test_demonstrations_as_people_save_them(write, text):
-    [shown] = read_demonstrations(write("d.csv", text), ARM)
+    [shown] = read_demonstrations(write("d.csv", text), ARM).values()
     assert shown.trajectory.times.tolist() == [0, 0.5]
     assert shown.trajectory.positions.tolist() == [[0, 0], [0.25, -0.5]]
     assert shown.outcome.tolist() == [0.75, 0.125]
@@ -155,7 +155,7 @@ def test_an_index_is_never_an_axis(write):
 
 def test_a_movement_is_not_squeezed_into_a_far_shorter_one(write):
     path = write("d.csv", "demo,time,joint_0,joint_1,x,y,z\na,0,0,0,,,\na,90,0.25,-0.5,0.58,0,0.05\n")
-    body = Mjcf(model=Path(__file__).parents[2] / "docs/examples/two-links.xml", outcome="tip")
+    body = Mjcf(model=Path(__file__).parents[2] / "docs/examples/two-links.xml", outcome="tip", movement="free")
     with pytest.raises(InputError, match="lasts 90 s, but the body moves for 1 s"):
         read_demonstrations(path, body)
     assert read_demonstrations(write("d.csv", CLEAN.replace("a,0.5", "a,90")), ARM)  # Only its last pose counts.
@@ -169,7 +169,7 @@ def test_demonstrations_from_npz():
         "outcome": [[np.nan] * 2, [0.75, 0.125]],
     }
     np.savez("d.npz", **arrays)
-    assert read_demonstrations(Path("d.npz"), ARM)[0].outcome.tolist() == [0.75, 0.125]
+    assert read_demonstrations(Path("d.npz"), ARM)["d.npz: 0"].outcome.tolist() == [0.75, 0.125]
     np.savez("d.npz", **arrays | {"time": np.array([0, {}], dtype=object)})
     with pytest.raises(InputError, match="cannot be read"):
         read_demonstrations(Path("d.npz"), ARM)
@@ -179,16 +179,15 @@ def test_demonstrations_from_npz():
     ("text", "message"),
     [
         (CLEAN.partition("\n")[0], "no rows"),
-        (CLEAN + "b,0,1\n", 'row 4: column "joint_1" is empty. Each row needs 3'),
-        (CLEAN.replace("joint_1", "other"), "row 2: has 1 joints and 2 outcome numbers, but the body has 2 and 2"),
-        (CLEAN.replace("time", "when"), "names the time columns"),
+        (CLEAN + "b,0,1\nb,1,1\n", 'row 5: demonstration "b" has no position of joint_1'),
+        (CLEAN.replace("joint_1", "other"), "has 1 numbered joints, but the body has 2"),
+        (CLEAN.replace("time", "when"), "no column gives the time"),
         (CLEAN.replace("a,0.5", "a,0"), "row 3: time must rise"),
-        (CLEAN.replace("joint_0", "joint_0 (°)"), "names a unit"),
+        (CLEAN.replace("joint_0", "joint_0 (ticks)"), "names a unit"),
         (CLEAN.replace("outcome_1", "outcome_1 (cm)"), "names a unit"),
         (CLEAN.replace("0.25", "45"), "radians"),
         (CLEAN.replace("0.75,0.125", "750,125"), "in the body's units"),
-        (CLEAN.replace("0.75,0.125", ","), "has no outcome"),
-        (CLEAN.replace("0,,", "0,1,1"), "row 3"),
+        (CLEAN.replace("0.75,0.125", "0.75,"), "row 3: has only a part of an outcome"),
         (CLEAN + "b,0,0,0,1,1\n", "has one sample"),
         ("# made for: body=PlanarArm joints=2 max_angle=2.0\n" + CLEAN, "max_angle is 1.0471975511965976, not 2.0"),
     ],
@@ -207,7 +206,10 @@ def test_demonstrations_that_do_not_fit_are_refused_with_the_cause(write, text, 
 )
 def test_any_csv_is_read_or_explained(write, pieces):
     path = write("any.csv", "".join(pieces))
-    for read in (lambda: GoalFile.read(path).goals(2), lambda: read_demonstrations(path, ARM)[0].outcome):
+    for read in (
+        lambda: GoalFile.read(path).goals(2),
+        lambda: [one.outcome for one in read_demonstrations(path, ARM).values()],
+    ):
         try:
             assert np.isfinite(read()).all()
         except InputError as error:
@@ -217,7 +219,7 @@ def test_any_csv_is_read_or_explained(write, pieces):
 @pytest.mark.parametrize("number", [1, 2, 3])
 def test_each_teacher_covers_the_goals_and_fits_the_body(number):
     data, body = autotelic.Registry().data, Fishing(noise=0)
-    shown = read_demonstrations(data[f"fishing-teacher-{number}"], body)
+    shown = read_demonstrations(data[f"fishing-teacher-{number}"], body).values()
     outcomes, goals = np.array([one.outcome for one in shown]), GoalFile.read(data["fishing-goals"]).goals(2)
     gaps = np.linalg.norm(goals[:, None] - outcomes, axis=2).min(axis=1)
     assert (gaps == 0).sum() <= 1  # Many casts drop the hook straight onto the resting point.

@@ -29,7 +29,7 @@ def test_an_outcome_matches_a_plain_mujoco_loop():
     mujoco.mj_step(model, data, 60)
     mujoco.mj_forward(model, data)
     for name in ("tip", "hand"):
-        body = Mjcf(model=TWO_LINKS, outcome=name, duration=0.3)
+        body = Mjcf(model=TWO_LINKS, outcome=name, duration=0.3, movement="free")
         np.testing.assert_allclose(
             body.perform(np.repeat([[0.5, -1]], 4, axis=1), np.arange(1)).outcomes[0], data.site("hand").xpos, atol=1e-9
         )
@@ -67,7 +67,7 @@ def test_included_files_travel_with_the_run(write, cli):
     ("change", "message"),
     [
         (("<mujoco", "<mujoko"), "cannot load"),
-        (('ctrlrange="-2.5 2.5"', ""), "control_range"),
+        (("</mujoco>", ""), "cut short"),
         (('"tip"', '"tipp"'), 'Did you mean "tipp"'),
     ],
 )
@@ -100,7 +100,7 @@ def test_what_fell_asleep_in_one_movement_is_awake_in_the_next(write):
 
 
 def test_a_delayed_sensor_rests_where_its_body_does(write):
-    np.testing.assert_allclose(Mjcf(model=write("m.xml", PUSHED), outcome="late").rest, [0.3, 0.3, 0.05])
+    np.testing.assert_allclose(Mjcf(model=write("m.xml", PUSHED), outcome="late").rest, [0.3, 0.3, 0.05], atol=2e-4)
 
 
 class Counter(gymnasium.Env):
@@ -169,9 +169,12 @@ def test_too_little_memory_is_told_in_mujocos_words(write, memory, cause):
     arm = '<body name="a" pos="0 0 .05"><joint name="j"/><geom type="capsule" fromto="0 0 0 .5 0 0" size=".03"/></body>'
     world = f'<worldbody><geom type="plane" size="3 3 .1"/>{arm}{boxes}</worldbody>'
     servo = '<actuator><position joint="j" kp="50" kv="3" ctrlrange="-1.5 1.5"/></actuator>'
-    body = Mjcf(model=write("m.xml", f'<mujoco><size memory="{memory}"/>{world}{servo}</mujoco>'), outcome="a")
-    body.use_threads(2)
+    path = write("m.xml", f'<mujoco><size memory="{memory}"/>{world}{servo}</mujoco>')
     with pytest.raises(InputError, match=cause):
+        Mjcf(model=path, outcome="a")
+    with pytest.raises(InputError, match=cause):
+        body = Mjcf(model=path, outcome="a", raw_sensors=True)  # Nothing is simulated to find its rest.
+        body.use_threads(2)
         body.perform(body.actions.sample(4, np.random.default_rng(0)), np.arange(4))
 
 

@@ -57,7 +57,8 @@ class Primitive:
         start: The commands before the movement, (joints,).
         speeds: The limit of each joint's speed, (joints,). A movement from `start` takes longer where it must.
         joints: A name for each. By default joint_0, joint_1, ...
-        units: "rad" or "m" where a command is a position, "ctrl" where it is not, and "" where that is unknown.
+        units: Like "rad" or "m" where a command is a position, "ctrl" where it is not, "choice" where it is a whole
+            number, and "" where that is unknown.
         in_order: Whether the joints are in the robot's own order, so that a log may give them by number.
 
     >>> primitive = Primitive(Box([-2], [2]), 1, 1, knots=1, start=[0.5], joints=["elbow"])
@@ -116,7 +117,10 @@ class Primitive:
         else:
             times = ticks(duration, rate)
             phases = np.minimum(times / duration, 1)
-        return Trajectory(times, self.positions(action[None], phases[None])[0], self.joints, self.units)
+        commands = self.positions(action[None], phases[None])[0]
+        if rate is not None:  # For a controller, which takes nothing between two choices.
+            commands = np.where(np.array(self.units) == "choice", commands.round(), commands)
+        return Trajectory(times, commands, self.joints, self.units)
 
     def as_plain(self) -> dict[str, Any]:
         """As lists and text, which `from_plain` reads."""

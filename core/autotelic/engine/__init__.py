@@ -7,16 +7,20 @@
 
 from autotelic.engine.evidence import Evidence, repeats
 from autotelic.engine.outcomes import readable, roll_out, scored, try_all
-from autotelic.engine.running import execute, lay_out, plan_of, wire_for
+from autotelic.engine.running import amend, execute, lay_out, plan_of, wire_for
 from autotelic.engine.same_body import BodyCheck
-from autotelic.engine.seeds import one_blas_thread
+from autotelic.engine.seeds import first_noise_seed, one_blas_thread
 from autotelic.engine.sources import Caller
+from autotelic.engine.trajectories import RATE, trajectory_of
 
 __all__ = [
+    "RATE",
     "BodyCheck",
     "Caller",
     "Evidence",
+    "amend",
     "execute",
+    "first_noise_seed",
     "lay_out",
     "one_blas_thread",
     "plan_of",
@@ -24,6 +28,7 @@ __all__ = [
     "repeats",
     "roll_out",
     "scored",
+    "trajectory_of",
     "try_all",
     "wire_for",
 ]

@@ -150,10 +150,8 @@ class Loop:
         """The next stored trials, in the place of the first of `actions`."""
         trials = self._stored(len(actions))
         actions = actions[: len(trials)]
-        if (
-            self._replay.compare(trials, actions, self.clock.now)
-            and (np.abs(trials.actions - actions) > _SAME_DRAW * self.body.actions.span).any()
-        ):
+        apart = self._replay.compare(trials, actions, self.clock.now)
+        if apart is not None and (apart > _SAME_DRAW * self.body.actions.span).any():
             # The streams are no longer where they were, and might give numbers again that the stored run has used.
             for table, rng in self.streams.items():
                 rng.bit_generator.state = random_stream(self._seed, "component", table, self.trials).bit_generator.state

@@ -6,7 +6,7 @@ import numpy as np
 from attrs import evolve
 
 from autotelic.api.abilities import Stepped
-from autotelic.api.arrays import Array, Indices, Rng
+from autotelic.api.arrays import Array, Indices, Rng, sealed
 from autotelic.api.errors import ContractError
 from autotelic.api.interfaces import Anatomy, Body, Memory, space_of
 from autotelic.api.randomness import draw_seeds
@@ -44,7 +44,8 @@ def perform(body: Body, actions: Array, seeds: Indices, width: int) -> Trials:
         )
     if trials.states is not None and not isinstance(body, Stepped):
         raise ContractError(f"[body] gave states. Add autotelic.Stepped to the bases of {type(body).__name__}.")
-    return evolve(trials, actions=actions, outcomes=readable(trials.outcomes, body))
+    made = actions if trials.intended is None else sealed(trials.actions)
+    return evolve(trials, actions=made, outcomes=readable(trials.outcomes, body))
 
 
 def try_all(attempt: Callable[[Array, Indices], Array], actions: Array, seeds: Indices, body: Anatomy) -> Array:

@@ -78,12 +78,15 @@ class Replay:
         self.trials += len(times) if alike.all() else int(alike.argmin())
         return as_first_given(history.trials[first : self.trials])
 
-    def compare(self, stored: Trials, actions: Array, now: int) -> bool:
-        """Note, and tell, whether the trials that were taken last differ from those that the learner asked for."""
-        if (unlike := stored.actions != actions).any():
+    def compare(self, stored: Trials, actions: Array, now: int) -> Array | None:
+        """By how much `actions` differ from those asked for in the trials that were taken last. It is noted."""
+        asked = stored.actions
+        if stored.intended is not None:
+            asked = np.where(np.isnan(stored.intended), asked, stored.intended)
+        if (unlike := asked != actions).any():
             self.differs(now, trial=self.trials - len(stored) + int(np.flatnonzero(unlike.any(axis=1))[-1]))
-            return True
-        return False
+            return np.abs(asked - actions)
+        return None
 
     def compare_episode(self, number: int, now: int) -> None:
         if self._history.episodes[self.trials - 1] != number:
@@ -116,7 +119,8 @@ class Replay:
             return
         logging.getLogger("autotelic").warning(
             f"The replay differs from the stored run after {now:,} actions: the learner's code or the numerics have "
-            "changed, or a plugin is not repeatable. The learner takes in the stored trials, and goes on from them."
+            "changed, a plugin is not repeatable, or an answer was corrected. The learner takes in the stored trials, "
+            "and goes on from them."
         )
         seam = Seam(self._count, len(self._asked), self._episode)
         self._ahead.append(seam)

@@ -12,6 +12,7 @@ import tomli_w
 from autotelic.api.abilities import Delegated, Restored, Stepped, Surveying, Threaded
 from autotelic.api.errors import InputError
 from autotelic.api.interfaces import Body, Evaluation, Teacher
+from autotelic.api.records import Trials
 from autotelic.engine.clock import Clock
 from autotelic.engine.evidence import repeats
 from autotelic.engine.loop import Loop
@@ -154,8 +155,9 @@ def lay_out(wiring: Wiring, registry: Registry, out: Path | None, caller: Caller
     plugins = {part.use: registry.components.package(part.use) for part in plan.parts.values()}
     facts |= {"name": plan.scenario.name, "plugins": plugins, "wiring": list(plan.graph.edges)}
     facts["versions"] = registry.versions({"autotelic", *plugins.values()})
+    document, inputs = resolved(wiring)
     folder = out or folders.new_folder(Path("runs"), f"{plan.scenario.name}-seed{plan.schedule.seed}")
-    folders.create_folder(folder, *resolved(wiring), facts, real=bool(caller.move))
+    folders.create_folder(folder, document, inputs, facts, real=bool(caller.move))
     return Run(folder)
 
 
@@ -193,6 +195,16 @@ def execute(
                 recorder.finish()
             finally:
                 recorder.commit()
+
+
+def amend(stored: Run, trials: Mapping[int, Trials], stale_score: int | None = None) -> None:
+    """Replace some trials of a real robot's run by their numbers, and drop the evaluation after so many actions."""
+    with folders.locked(stored.folder), closing(Writer(stored.folder, 0)) as writer:
+        for number, trial in trials.items():
+            writer.amend(number, trial)
+        if stale_score is not None:
+            writer.drop_score(stale_score)
+        writer.commit()
 
 
 def _take_up(stored: Run, wiring: Wiring, history: History) -> None:

@@ -14,8 +14,8 @@ from autotelic.api.records import Demonstration, Request, Trials
 from autotelic.engine.outcomes import perform
 from autotelic.engine.seeds import first_noise_seed
 
-Move = Callable[[Array, int, bool], Array]
-"""Gives the outcome of one action. It is told the trial's seed, which names it, and whether it belongs to a test."""
+Move = Callable[[Array, int, bool], Trials]
+"""Gives the one trial of an action. It is told the trial's seed, which names it, and whether it belongs to a test."""
 
 
 @frozen
@@ -61,7 +61,7 @@ class CallerBody(Body):
 
     def perform(self, actions: Array, seeds: Indices) -> Trials:
         rows = zip(actions, seeds.tolist(), strict=True)
-        return Trials(actions, np.array([self.move(action, seed, self.testing) for action, seed in rows]))
+        return Trials.join([self.move(action, seed, self.testing) for action, seed in rows])
 
 
 class Source:

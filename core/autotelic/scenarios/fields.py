@@ -4,7 +4,9 @@ import math
 import types
 import typing
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, reduce
+from operator import or_
 from pathlib import Path
 from typing import Any, Literal, Protocol, get_args, get_origin
 
@@ -82,17 +84,22 @@ def _parameters(component: type) -> dict[str, Parameter]:
     for field in attrs.fields(component):
         if field.init:
             hint = hints.get(field.name, Any)
-            optional = get_origin(hint) in (types.UnionType, typing.Union) and types.NoneType in get_args(hint)
-            if optional:
-                hint = next(option for option in get_args(hint) if option is not types.NoneType)
+            if optional := _is_union(hint) and types.NoneType in get_args(hint):
+                hint = reduce(or_, [option for option in get_args(hint) if option is not types.NoneType])
             default = field.default.factory() if hasattr(field.default, "factory") else field.default
             help, limits = field.metadata.get("help", ""), field.metadata.get("range", Range())
             found[field.alias] = Parameter(field.alias, hint, optional, default, help, limits)
     return found
 
 
+def _is_union(hint: Any) -> bool:
+    return get_origin(hint) in (types.UnionType, typing.Union)
+
+
 def _in_words(hint: Any) -> str:
     origin, arguments = get_origin(hint), get_args(hint)
+    if _is_union(hint):
+        return " or ".join(map(_in_words, arguments))
     if origin is Literal:
         return " or ".join(f'"{option}"' for option in arguments)
     if origin in (list, tuple):
@@ -117,7 +124,16 @@ def converter() -> Callable[[Any, Any], Any]:
             raise ValueError
         return hint(value)
 
-    converter = cattrs.Converter(detailed_validation=False)
+    def first_that_fits(value: Any, hint: Any) -> Any:
+        for option in get_args(hint):
+            with suppress(ValueError, TypeError):
+                return converter()(value, option)
+        raise TypeError
+
+    made = cattrs.Converter(detailed_validation=False)
+    made.register_structure_hook_func(
+        lambda hint: _is_union(hint) and types.NoneType not in get_args(hint), first_that_fits
+    )
     for plain in (bool, int, float, str, Path):
-        converter.register_structure_hook(plain, strict)
-    return converter.structure
+        made.register_structure_hook(plain, strict)
+    return made.structure

@@ -138,6 +138,8 @@ class _Builder:
             return SealedTeacher(table)
         if not isinstance(target, Body):
             return target
+        if not _serves(target, link.needs):
+            return None
         description = self.description if table == "body" and self.description else Description.of(target)
         return description.lending(target, set() if kind_of(link.needs) else _members(link.needs))
 
@@ -147,7 +149,7 @@ class _Builder:
             target = self.built[table]
             if isinstance(target, Evaluation) and issubclass(part.component, _LEARNERS):
                 faults.append((link.name, f"{link.name}: a learner may not see the evaluation [{table}]."))
-            elif not isinstance(target, Description) and not _serves(target, link.needs):
+            elif not (isinstance(target, Description) or _serves(target, link.needs) or _may_do_without(part, link)):
                 found = f'[{table}] is "{self.plan.parts[table].use}", which is not one'
                 faults.append((link.name, f'{link.name}: "{part.use}" needs {_in_words(link.needs)}. {found}.'))
         return faults
@@ -165,6 +167,11 @@ class _Builder:
             for key, target, goals in linked
             if isinstance(goals, GoalSpace) and goals.dimensions not in widths
         ]
+
+
+def _may_do_without(part: Part, link: Parameter) -> bool:
+    """A learner's field like `body: Mimic | None` is None for a body that lacks the ability."""
+    return link.optional and link.name == "body" and issubclass(part.component, _LEARNERS) and not kind_of(link.needs)
 
 
 def _members(ability: type) -> set[str]:

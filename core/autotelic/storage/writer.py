@@ -93,6 +93,14 @@ class Writer:
         self._rows["arrays"] += arrays
         self._rows["snapshots"] += layouts
 
+    def amend(self, number: int, trial: Trials) -> None:
+        """Replace the action and the outcome of a stored trial. Takes effect with the next commit."""
+        given = {name: b"".join(self._blobs(name, rows)) for name, rows in trial.columns().items()}
+        values = ({"intended": None} if "intended" in self._columns else {}) | given
+        self._add_columns()
+        names = ", ".join(f"{name} = ?" for name in values)
+        self._database.execute(f"UPDATE trials SET {names} WHERE trial = ?", (*values.values(), number))
+
     def drop_score(self, actions: int) -> None:
         """Takes effect with the next commit."""
         self._database.execute("DELETE FROM evaluations WHERE actions = ?", (actions,))

@@ -1,12 +1,16 @@
 """What passes between the caller's thread and the thread that runs the learner."""
 
 import hashlib
+import threading
+import weakref
 from queue import SimpleQueue
 
 import numpy as np
 from attrs import define, field, frozen
 
-from autotelic import Array
+from autotelic import Array, Run, Trajectory, Trials
+from autotelic.engine import RATE, Caller, execute, trajectory_of
+from autotelic.scenarios import Wiring
 from autotelic_plugins.asktell.journal import Journal
 
 
@@ -18,8 +22,15 @@ class Question:
     test: bool
     """Whether it belongs to an evaluation. Its outcome is then scored, and not learned from."""
     repeated: bool
-    """Whether it was asked for before a crash or a close, and never answered. The robot may have made it already."""
+    """Whether it was asked for before, and is still unanswered or was taken back. The robot may have made it."""
     key: str
+    trial: int | None = None
+    """Its number among the run's trials, from 0. A test has none."""
+    _body: object = field(default=None, repr=False)
+
+    def trajectory(self, rate: float = RATE) -> Trajectory:
+        """The commands for each named joint, in the robot's own units, with `rate` samples per second."""
+        return trajectory_of(self._body, self.action, rate)
 
 
 class _Closed(BaseException):
@@ -28,21 +39,61 @@ class _Closed(BaseException):
 
 @define
 class Exchange:
-    """Questions end with None or an error, and the answer None closes the run."""
+    """Questions end with None or an error. The answer True says that the journal has the outcome, and False closes."""
 
     journal: Journal
     questions: SimpleQueue[Question | BaseException | None] = field(factory=SimpleQueue)
-    answers: SimpleQueue[Array | None] = field(factory=SimpleQueue)
+    answers: SimpleQueue[bool] = field(factory=SimpleQueue)
 
-    def outcome(self, action: Array, seed: int, test: bool) -> Array:
+    def move(self, action: Array, seed: int, test: bool) -> Trials:
         """Waits for the caller. A trial's seed is its own, so with the action it names the question in every replay."""
         # On another computer, the replay asks for the same movement with other last bits.
         earlier = self.journal.asked.get(str(seed), {})
         alike = [key for key, asked in earlier.items() if np.allclose(asked, action, 0, 1e-6 * np.abs(action).max())]
         key = alike[0] if alike else f"{seed}-{hashlib.sha256(action.tobytes()).hexdigest()[:12]}"
-        if key in self.journal.told:
-            return np.array(self.journal.told[key])
-        self.questions.put(Question(action.copy(), test, bool(alike), key))
-        if (answer := self.answers.get()) is None:
-            raise _Closed
-        return answer
+        if key not in self.journal.told:
+            self.questions.put(Question(action.copy(), test, bool(alike), key))
+            if not self.answers.get():
+                raise _Closed
+        return self.journal.trial(key)
+
+
+class Worker:
+    """Runs the learner in a thread, until it is stopped or dropped."""
+
+    def __init__(self, run: Run, wiring: Wiring, exchange: Exchange) -> None:
+        self._exchange = exchange
+        thread = threading.Thread(target=_work, args=(run, wiring, exchange), daemon=True)
+        thread.start()
+        self.stop = weakref.finalize(self, _stop, exchange, thread)  # A dropped loop must not hold the folder.
+        self.stop.atexit = False
+        self._next: Question | BaseException | None = None
+        self._waiting = True
+
+    def question(self) -> Question | None:
+        """The one that the learner waits on, or None when the budget is spent."""
+        if self._waiting:
+            self._next, self._waiting = self._exchange.questions.get(), False
+        if isinstance(self._next, BaseException):
+            raise self._next
+        return self._next
+
+    def go_on(self) -> None:
+        """Its question has been answered. Returns once the trial is stored."""
+        self._waiting = True
+        self._exchange.answers.put(True)
+        self.question()
+
+
+def _stop(exchange: Exchange, thread: threading.Thread) -> None:
+    exchange.answers.put(False)
+    if thread is not threading.current_thread():  # The garbage collector may run in any thread.
+        thread.join()
+
+
+def _work(run: Run, wiring: Wiring, exchange: Exchange) -> None:
+    try:
+        execute(run, wiring, caller=Caller(move=exchange.move))
+        exchange.questions.put(None)
+    except BaseException as error:
+        exchange.questions.put(error)

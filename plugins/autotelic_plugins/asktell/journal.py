@@ -7,15 +7,27 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from autotelic import Trials
+
 
 class Journal:
-    """One JSON line per event. Test trials are here too, which the run's store does not hold."""
+    """One JSON line per event. Test trials are here too, which the run's store does not hold.
+
+    Nothing is ever taken out: a correction is a later answer to the same question.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self.asked: dict[str, dict[str, list[float]]] = defaultdict(dict)
         """The actions that were asked for, by their trial's seed and then by their key."""
-        self.told: dict[str, list[float]] = {}
+        self.tests: set[str] = set()
+        self.told: dict[str, dict[str, Any]] = {}
+        """The latest answer to each question, in the order of their first answers."""
+        self.corrected: set[str] = set()
+        self.taken_back: list[str] = []
+        """The questions that wait to be answered again."""
         for line in path.read_text(encoding="utf-8", errors="replace").splitlines() if path.exists() else ():
             with suppress(ValueError):  # A crash may cut a line short. Its call had not returned.
                 self._note(json.loads(line))
@@ -27,8 +39,27 @@ class Journal:
             os.fsync(file.fileno())
         self._note(event)
 
+    def action(self, key: str) -> list[float]:
+        """The one that was asked for."""
+        return self.asked[seed_of(key)][key]
+
+    def trial(self, key: str) -> Trials:
+        """An answered question as one trial."""
+        answer, asked = self.told[key], np.array([self.action(key)])
+        if "made" in answer:
+            return Trials(np.array([answer["made"]]), np.array([answer["outcome"]]), intended=asked)
+        return Trials(asked, np.array([answer["outcome"]]))
+
     def _note(self, event: dict[str, Any]) -> None:
-        if "ask" in event:
-            self.asked[event["ask"].partition("-")[0]][event["ask"]] = event["action"]
-        else:
-            self.told[event["tell"]] = event["outcome"]
+        if key := event.get("ask"):
+            self.asked[seed_of(key)][key] = event["action"]
+            self.tests |= {key} if event["test"] else set()
+            return
+        if (key := event["tell"]) in self.told:
+            self.corrected.add(key)
+        self.told[key] = event
+        self.taken_back = [other for other in self.taken_back if other != key] + [key] * ("taken_back" in event)
+
+
+def seed_of(key: str) -> str:
+    return key.partition("-")[0]

@@ -1,22 +1,23 @@
 """Turns a run inside out, for robots that a program of the user's own must move."""
 
-import threading
-import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from attrs import evolve
 from numpy.typing import ArrayLike
 
-from autotelic import InputError, Registry, Run
-from autotelic.api.arrays import LARGEST
-from autotelic.engine import Caller, execute, lay_out, plan_of, readable, wire_for
-from autotelic.scenarios import Plugin, Scenario, Wiring, load_scenario, make_plan, schedule_settings
+from autotelic import InputError, Registry, Run, Trajectory
+from autotelic.engine import Caller, amend, first_noise_seed, lay_out, plan_of, wire_for
+from autotelic.scenarios import Plugin, Scenario, load_scenario, make_plan, schedule_settings
 from autotelic.storage import JOURNAL, STORE, user_path
-from autotelic_plugins.asktell.exchange import Exchange, Question
-from autotelic_plugins.asktell.journal import Journal
+from autotelic_plugins.asktell.answers import answer_of
+from autotelic_plugins.asktell.exchange import Exchange, Question, Worker
+from autotelic_plugins.asktell.journal import Journal, seed_of
 from autotelic_plugins.asktell.same_run import refuse_if_changed
+
+Made = ArrayLike | Trajectory | None
 
 
 class AskTell:
@@ -25,7 +26,7 @@ class AskTell:
     It starts a run in the folder `out` or, if an earlier AskTell with the same scenario left one there, goes on.
 
     Args:
-        scenario: Its body gives only the bounds. This and the other arguments are as for `run`.
+        scenario: Its body only describes the robot. This and the other arguments are as for `run`.
         tests: Whether to ask for the movements of evaluations too.
 
     >>> with AskTell("arm-best", "real", budget=10, tests=False) as loop:
@@ -49,22 +50,17 @@ class AskTell:
         registry, folder = Registry(plugins), user_path(out)
         chosen = schedule_settings(seed=seed, budget=budget, evaluate_every=None if tests else 0)
         loaded = load_scenario(scenario, registry).with_settings({**(settings or {}), **chosen})
-        plan, exchange = make_plan(loaded, registry), Exchange(Journal(folder / JOURNAL))
-        caller = Caller(move=exchange.outcome)
+        plan, self._journal = make_plan(loaded, registry), Journal(folder / JOURNAL)
         if not ((folder / JOURNAL).exists() and (folder / STORE).exists()):
+            caller = Caller(move=Exchange(self._journal).move)
             lay_out(wire_for(plan, caller), registry, folder, caller)
         self.run = Run(folder)
         refuse_if_changed(self.run, plan)
-        wiring = wire_for(plan_of(self.run, registry, budget=plan.schedule.budget), caller)
-        self._body, self._exchange, self._journal = wiring.description, exchange, exchange.journal
-        self._width = len(self._body.rest)
-        self._worker = threading.Thread(target=_work, args=(self.run, wiring, caller, exchange), daemon=True)
-        self._worker.start()
-        self._stop = weakref.finalize(self, _stop, exchange, self._worker)  # A dropped loop must not hold the folder.
-        self._stop.atexit = False
-        self._next: Question | BaseException | None = None
-        self._open, self._waiting = False, True
-        self._upcoming()
+        self._plan = plan_of(self.run, registry, budget=plan.schedule.budget)
+        self._first = first_noise_seed(self._plan.schedule.seed)
+        self._open: Question | None = None
+        self._closed = False
+        self._start()
 
     def __enter__(self) -> Self:
         return self
@@ -77,56 +73,88 @@ class AskTell:
 
     def ask(self) -> Question | None:
         """The next movement, or None when the budget is spent."""
+        self._refuse_if_closed()
         if self._open:
             raise InputError("The last question has no outcome yet. Call tell before you ask again.")
-        if question := self._upcoming():
-            self._journal.write(ask=question.key, action=question.action.tolist(), test=question.test)
-            self._open = True
-        return question
-
-    def tell(self, outcome: ArrayLike | None) -> None:
-        """The numbers of the last question's outcome, or None if it had none. It is on disk when this returns."""
-        if not self._open or not isinstance(self._next, Question):
-            raise InputError("No question is open. Call ask, and then tell once.")
-        try:
-            told: Any = np.ma.array([np.nan] * self._width if outcome is None else outcome, dtype=float, ndmin=1)
-        except (TypeError, ValueError, OverflowError):
-            told = np.ma.empty(0)
-        if told.shape != (self._width,):
-            raise InputError(f"An outcome is {self._width} numbers or None, not {outcome!r:.80}. Tell it again.")
-        if (np.abs(np.nan_to_num(told.filled(0), posinf=0, neginf=0)) > LARGEST).any():
-            raise InputError(
-                f"An outcome's numbers are at most {LARGEST:g}, not {outcome!r:.80}. "
-                "Tell it again, or tell None if the reading failed."
+        question: Question | None
+        if again := self._journal.taken_back[:1]:
+            question = Question(
+                np.array(self._journal.action(again[0])), again[0] in self._journal.tests, True, again[0]
             )
-        numbers = readable(told[None], self._body)[0]
-        self._journal.write(tell=self._next.key, outcome=numbers.tolist())
-        self._open, self._waiting = False, True
-        self._exchange.answers.put(numbers)
-        self._upcoming()
+        elif not (question := self._worker.question()):
+            return None
+        self._journal.write(ask=question.key, action=question.action.tolist(), test=question.test)
+        self._open = evolve(question, trial=self._trial(question.key), body=self._body)
+        return self._open
+
+    def tell(self, outcome: ArrayLike | None, action: Made = None) -> None:
+        """The numbers of the last question's outcome, or None if it had none. It is on disk when this returns.
+
+        Args:
+            action: What the robot really did, if that differed: an action, or the `Trajectory` of its joints.
+        """
+        if not (asked := self._open):
+            raise InputError("No question is open. Call ask, and then tell once.")
+        answer, waiting = answer_of(self._body, outcome, action), self._worker.question()
+        self._open = None
+        if asked.key in self._journal.told:
+            self._revise(asked.key, answer)
+            return
+        if waiting and waiting.key != asked.key and not (waiting.test or asked.test):
+            # A correction has changed the learner's mind since it asked. The movement that was made still counts.
+            self._journal.write(ask=waiting.key, action=waiting.action.tolist(), test=False)
+            answer, asked = {"made": asked.action.tolist()} | answer, waiting
+        self._journal.write(tell=asked.key, **answer)
+        if waiting and waiting.key == asked.key:
+            self._worker.go_on()
+
+    def correct(self, outcome: ArrayLike | None, action: Made = None, *, trial: int | None = None) -> None:
+        """Replace an earlier answer, by default the latest. The learner forgets the old one, and the journal keeps it.
+
+        Args:
+            action: As for `tell`. By default, the one that was told before.
+            trial: A question's `trial`.
+        """
+        key = self._answered(trial)
+        made = self._journal.told[key].get("made") if action is None else action
+        self._revise(key, answer_of(self._body, outcome, made))
+
+    def take_back(self, trial: int | None = None) -> None:
+        """Withdraw an answer, by default the latest. Its movement is asked for again next, at no cost of budget."""
+        self._revise(self._answered(trial), answer_of(self._body, None, None) | {"taken_back": True})
 
     def close(self) -> None:
         """Stop here. A new AskTell on the same folder goes on."""
-        self._stop()
-        self._next, self._open, self._waiting = InputError("This AskTell is closed."), False, False
+        self._worker.stop()
+        self._open, self._closed = None, True
 
-    def _upcoming(self) -> Question | None:
-        if self._waiting:
-            self._next, self._waiting = self._exchange.questions.get(), False
-        if isinstance(self._next, BaseException):
-            raise self._next
-        return self._next
+    def _start(self, stale_score: int | None = None) -> None:
+        """The journal is written first, so a correction that a crash kept from the store reaches it here."""
+        journal, exchange = self._journal, Exchange(self._journal)
+        trials = {trial: journal.trial(key) for key in journal.corrected if (trial := self._trial(key)) is not None}
+        if trials or stale_score is not None:
+            amend(self.run, trials, stale_score)
+        wiring = wire_for(self._plan, Caller(move=exchange.move))
+        self._body, self._worker = wiring.components["body"], Worker(self.run, wiring, exchange)
+        self._worker.question()
 
+    def _revise(self, key: str, answer: dict[str, Any]) -> None:
+        waiting = self._worker.question()
+        scored = key in self._journal.tests and not (waiting and waiting.test)
+        self._journal.write(tell=key, **answer)
+        self._worker.stop()
+        self._start(self.run.evaluations()[-1].actions if scored else None)
 
-def _stop(exchange: Exchange, worker: threading.Thread) -> None:
-    exchange.answers.put(None)
-    if worker is not threading.current_thread():  # The garbage collector may run in any thread.
-        worker.join()
+    def _answered(self, trial: int | None) -> str:
+        self._refuse_if_closed()
+        keys = [key for key in self._journal.told if trial is None or self._trial(key) == trial]
+        if not keys:
+            raise InputError("Nothing has been told yet." if trial is None else f"Trial {trial} has not been told.")
+        return keys[-1]
 
+    def _trial(self, key: str) -> int | None:
+        return None if key in self._journal.tests else int(seed_of(key)) - self._first
 
-def _work(run: Run, wiring: Wiring, caller: Caller, exchange: Exchange) -> None:
-    try:
-        execute(run, wiring, caller=caller)
-        exchange.questions.put(None)
-    except BaseException as error:
-        exchange.questions.put(error)
+    def _refuse_if_closed(self) -> None:
+        if self._closed:
+            raise InputError("This AskTell is closed.")

@@ -5,6 +5,9 @@ from attrs import define, field
 
 from autotelic import Array, Articulated, Body, Box, Mimic, Primitive, Trajectory
 
+DEFAULT_SPEED = 1.0
+"""In rad/s or m/s, where neither a scenario nor a file gives a limit. Collaborative arms allow a little more."""
+
 
 def fitted(primitive: Primitive, trajectory: Trajectory) -> Array:
     """Take the duration, then fit each joint's values by bounded least squares, at equal phases.

@@ -1,7 +1,9 @@
 """Any Gymnasium environment as a body."""
 
+import traceback
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,17 +12,19 @@ from attrs import define, field
 from autotelic import (
     REQUIRED,
     Array,
-    Body,
     Box,
     Indices,
     InputError,
     Primitive,
+    Puppet,
+    Trajectory,
     Trials,
     Upgrading,
     Wrapping,
     hint,
     parameter,
 )
+from autotelic_plugins.bodies.articulated import PrimitiveBody
 
 try:
     import gymnasium
@@ -32,13 +36,14 @@ _BLOWN_UP = slice(3, 6)
 
 
 @define
-class Gym(Body, Upgrading, Wrapping):
+class Gym(PrimitiveBody, Puppet, Upgrading, Wrapping):
     """A Gymnasium environment. An action is one episode, played in open loop through a few values per control."""
 
     env: str = parameter(REQUIRED, 'The id of a registered environment, like "Pendulum-v1".')
-    outcome: list[int] = parameter(
-        REQUIRED, "Entries of the final observation, flattened and counted from 0.", at_least=0
+    outcome: str | list[int] = parameter(
+        REQUIRED, 'Of the final observation: a key like "achieved_goal", or entries when it is flattened, from 0.'
     )
+    arguments: dict[str, Any] = parameter({}, "Passed to `gymnasium.make`, like { g = 3.7 }.")
     steps: int = parameter(
         50, "Steps in an episode, unless the environment ends it sooner.", at_least=1, at_most=100_000
     )
@@ -49,7 +54,7 @@ class Gym(Body, Upgrading, Wrapping):
     time_limit: bool = parameter(False, "Let the environment's registered time limit end an episode before `steps`.")
     _seeds: int = field(init=False, default=2**63)
     _env: Any = field(init=False)
-    _primitive: Primitive = field(init=False)
+    _entries: list[int] = field(init=False)
     _rest: Array = field(init=False)
 
     def __attrs_post_init__(self) -> None:
@@ -58,15 +63,16 @@ class Gym(Body, Upgrading, Wrapping):
             advice = (
                 "A scenario may not name a module: import it in a --plugin file."
                 if ":" in self.env
-                else hint(self.env, gymnasium.registry)
+                else f"If a package registers it, import that in a --plugin file. {hint(self.env, gymnasium.registry)}"
             )
             raise InputError(f'env: Gymnasium has no environment "{self.env}". {advice}')
         try:
-            self._env = gymnasium.make(gymnasium.registry[self.env], None if self.time_limit else -1)
+            limit: dict[str, Any] = {"max_episode_steps": None if self.time_limit else -1}
+            self._env = gymnasium.make(gymnasium.registry[self.env], **limit | self.arguments)
             weakref.finalize(self, self._env.close)
             first = self._flat(self._env.reset(seed=0)[0])
-        except (gymnasium.error.Error, ImportError, TypeError, NotImplementedError) as error:
-            raise InputError(f'env: "{self.env}" cannot be made: {error}') from None
+        except Exception as error:  # It is someone else's code, which may fail in any way.
+            raise InputError(f'env: "{self.env}" cannot be made: {_cause(error)}') from None
         space = self._env.action_space
         if isinstance(space, gymnasium.spaces.Discrete):
             ranges = Box([space.start - 0.499], [space.start + space.n - 0.501])
@@ -74,9 +80,8 @@ class Gym(Body, Upgrading, Wrapping):
             ranges = Box(space.low.ravel(), space.high.ravel())
         else:
             raise InputError(f"env: the actions must be Discrete or a bounded Box, not {space}.")
-        if not self.outcome or max(self.outcome) >= len(first):
-            raise InputError(f"outcome must list entries from 0 to {len(first) - 1}, the observation's last.")
-        self._primitive, self._rest = Primitive(ranges, 1, 1, self.knots), first[self.outcome]
+        self._entries = self._entries_among(len(first))
+        self._primitive, self._rest = self._primitive_over(ranges), first[self._entries]
         if self._physics is not None:
             from autotelic_plugins.bodies.simulation.simulator import (
                 keep_quiet,  # Imports MuJoCo, which others do without.
@@ -101,29 +106,57 @@ class Gym(Body, Upgrading, Wrapping):
         yield env
 
     @property
-    def actions(self) -> Box:
-        return self._primitive.actions
-
-    @property
     def rest(self) -> Array:
         """The outcome's entries in the first observation."""
         return self._rest.copy()
 
     @property
     def axis_names(self) -> Sequence[str]:
-        """After the entries of the observation, unless one is taken twice."""
-        distinct = len({*self.outcome}) == len(self.outcome)
+        """After the entries of the observation, unless a key names them or one is taken twice."""
+        distinct = isinstance(self.outcome, list) and len({*self.outcome}) == len(self.outcome)
         return [f"observation_{entry}" for entry in self.outcome] if distinct else super().axis_names
 
     def perform(self, actions: Array, seeds: Indices) -> Trials:
-        episodes = [self._episode(action, int(seed)) for action, seed in zip(actions, seeds, strict=True)]
+        phases = np.linspace(0, 1, self.steps)[None]
+        return self._play(actions, (self._primitive.positions(action[None], phases)[0] for action in actions), seeds)
+
+    def follow(self, trajectories: Sequence[Trajectory], seeds: Indices) -> Array:
+        """Each takes the episode's own time."""
+        controls = (path.at(np.linspace(0, path.times[-1], self.steps)) for path in trajectories)
+        return self._play(np.empty((len(seeds), 0)), controls, seeds).outcomes
+
+    def _entries_among(self, count: int) -> list[int]:
+        if isinstance(self.outcome, list):
+            if not self.outcome or not 0 <= min(self.outcome) <= max(self.outcome) < count:
+                raise InputError(f"outcome must list entries from 0 to {count - 1}, the observation's last.")
+            return self.outcome
+        space, first = self._env.observation_space, 0
+        for key in self.outcome.split("."):
+            parts = space.spaces if isinstance(space, gymnasium.spaces.Dict) else {}
+            if key not in parts:
+                advice = hint(key, parts) if parts else "List its entries, like [0, 1]."
+                raise InputError(f'outcome: the observation has no key "{key}". {advice}')
+            first += sum(gymnasium.spaces.flatdim(parts[other]) for other in [*parts][: [*parts].index(key)])
+            space = parts[key]
+        return [*range(first, first + gymnasium.spaces.flatdim(space))]
+
+    def _primitive_over(self, ranges: Box) -> Primitive:
+        env, count = self._env.unwrapped, ranges.dimensions
+        step = getattr(env, "dt", None) or getattr(env, "tau", None) or 1 / (env.metadata.get("render_fps") or 1)
+        seconds = float(step) * max(self.steps - 1, 1)
+        whole = np.issubdtype(self._env.action_space.dtype, np.integer)
+        unit = "choice" if whole else "" if self._physics is None else "ctrl"
+        names = [f"action_{number}" for number in range(count)]
+        return Primitive(ranges, seconds, seconds, self.knots, joints=names, units=[unit] * count)
+
+    def _play(self, actions: Array, controls: Iterable[Array], seeds: Indices) -> Trials:
+        episodes = [self._episode(own, int(seed)) for own, seed in zip(controls, seeds, strict=True)]
         outcomes, diverged, early = map(np.array, zip(*episodes, strict=True))
         return Trials(actions, np.where(diverged[:, None], np.nan, outcomes), diverged, ended_early=early & ~diverged)
 
-    def _episode(self, action: Array, seed: int) -> tuple[Array, bool, bool]:
+    def _episode(self, controls: Array, seed: int) -> tuple[Array, bool, bool]:
         """The outcome, whether the simulation diverged, and whether the environment ended the episode early."""
         space = self._env.action_space
-        controls = self._primitive.positions(action[None], np.linspace(0, 1, self.steps)[None])[0]
         controls = self._primitive.ranges.clip(controls)  # Rounding can take a blend just past its range.
         if np.issubdtype(space.dtype, np.integer):
             controls = controls.round()
@@ -134,7 +167,7 @@ class Gym(Body, Upgrading, Wrapping):
             left -= 1
             if terminated or truncated:
                 break
-        return self._flat(observation)[self.outcome], self._faults() > faults, left > 0
+        return self._flat(observation)[self._entries], self._faults() > faults, left > 0
 
     @property
     def _physics(self) -> Any:
@@ -148,3 +181,13 @@ class Gym(Body, Upgrading, Wrapping):
 
     def _flat(self, observation: Any) -> Array:
         return np.array(gymnasium.spaces.flatten(self._env.observation_space, observation), dtype=float)
+
+
+def _cause(error: Exception) -> str:
+    """On one line. Gymnasium's own errors say enough, and others need the place where they arose."""
+    text, last = " ".join(str(error).split()), traceback.extract_tb(error.__traceback__)[-1]
+    if isinstance(error, gymnasium.error.Error | ImportError):
+        return text
+    place = "/".join(Path(last.filename).parts[-3:])
+    advice = " Its package may need an older MuJoCo than Autotelic's 4.2." if "mujoco" in place else ""
+    return f"{type(error).__name__} in {place}, line {last.lineno}: {text or last.line}.{advice}"

@@ -36,7 +36,7 @@ class PlanarArm(Body, Puppet, Filmed):
         return self.actions.clip(trajectory.positions[-1] / self.max_angle)
 
     def trajectory(self, action: Array) -> Trajectory:
-        return Trajectory([0, 1], [np.zeros(self.joints), action * self.max_angle])
+        return Trajectory([0, 1], [np.zeros(self.joints), action * self.max_angle], units=["rad"] * self.joints)
 
     def follow(self, trajectories: Sequence[Trajectory], seeds: Indices) -> Array:
         return self.perform(np.array([self.fit(trajectory) for trajectory in trajectories]), seeds).outcomes

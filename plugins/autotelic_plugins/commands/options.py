@@ -43,7 +43,7 @@ def chosen_goals(folder: Path, skill: Skill, text: str | None, index: int | None
     if [text, index, file].count(None) != 2:
         raise InputError("Name the goal in one way, such as --goal X,Y or --goal-index N.")
     if file:
-        return GoalFile.read(file).goals(skill.dimensions, skill.space.axes)
+        return GoalFile.read(file).goals(skill.dimensions, skill.space.axes, skill.space.units)
     if index is not None:
         marks = [mark for own in Run(folder).snapshots().values() for mark in own.values() if isinstance(mark, Points)]
         offered = [

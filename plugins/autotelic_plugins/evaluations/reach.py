@@ -69,7 +69,9 @@ class Reach(Evaluation, Restored, Surveying, Upgrading):
         given = GoalFile.read(path := data_file(named))
         changed = differences(given.notes, self.body)
         if self.test_goals or not changed:
-            goals = given.goals(self.space.dimensions, self.space.axes, self.space.dimensions < len(self.body.rest))
+            goals = given.goals(
+                self.space.dimensions, self.space.axes, self.space.units, self.space.dimensions < len(self.body.rest)
+            )
             self._adopt(goals, given.tile if self.space.weights is None else None)
         if self.test_goals and changed:
             logging.getLogger("autotelic").warning(

@@ -65,14 +65,16 @@ class GoalFile:
         match = re.search(r"tile: (\d+\.\d+(e[+-]\d+)?)", self.sheet.notes)
         return float(match[1]) or None if match else None
 
-    def goals(self, dimensions: int, axes: Sequence[str] = (), chosen: bool = False) -> Array:
-        """`axes` are the names of the space's own axes. Where they were `chosen` among more, the file may have more."""
+    def goals(
+        self, dimensions: int, axes: Sequence[str] = (), units: Sequence[str] = (), chosen: bool = False
+    ) -> Array:
+        """`axes` and `units` are the space's own. Where its axes were `chosen` among more, the file may have more."""
         sheet, own = self.sheet, [name_of(axis) for axis in axes]
         if own == [*"xyz"[: len(own)]] and not (chosen and {*own} <= {*sheet.header}):
             own = []  # The usual names, which may stand for any three numbers.
         named = sheet.named(*own) if own and {*own} <= {*sheet.header} else self._by_name(dimensions, own)
         columns = named or self._in_order(dimensions)
-        goals = sheet.numbers(columns)
+        goals = sheet.numbers(columns, units or [""] * dimensions)
         row, cells = sheet.rows[-1]
         if len(goals) > 1 and (label := next(filter(_SUMMARY.fullmatch, cells), None)):
             raise sheet.fault(row, f'"{label}" seems to sum up the other rows, and to be no goal. Take it out.')

@@ -5,13 +5,15 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
-from autotelic import Bundled
+from autotelic import Bundled, Upgrading
 from autotelic.scenarios import parameters_of
+
+_NOISES = ("noise", "sensor_noise")
 
 
 def made_for(body: object) -> str:
     """A line with no comma or quote in it, so that it survives a spreadsheet."""
-    return "# made for: " + " ".join(f"{key}={value}" for key, value in traits(body).items() if key != "noise")
+    return "# made for: " + " ".join(f"{key}={value}" for key, value in traits(body).items() if key not in _NOISES)
 
 
 def differences(notes: str, body: object) -> list[str]:
@@ -19,11 +21,12 @@ def differences(notes: str, body: object) -> list[str]:
     if not (match := re.search(r"made for: (.*)", notes)):
         return []
     recorded, today = dict(re.findall(r"(\w+)=([^\s,;]*)", match[1])), traits(body)
-    today.pop("noise", None)
+    today = {key: value for key, value in today.items() if key not in _NOISES}
     if recorded.get("body") != today["body"]:
         return [f"the body is {today['body']}, not {recorded.get('body')}"]
     defaults = {key: _text(spec.default) for key, spec in parameters_of(type(body)).items()}
-    before = defaults | recorded
+    # What a parameter was before it existed is its default, unless the body itself brings old values up to date.
+    before = (today if isinstance(body, Upgrading) else defaults) | recorded
     return [f"{key} is {value}, not {before.get(key)}" for key, value in today.items() if value != before.get(key)]
 
 
@@ -35,7 +38,7 @@ def traits(body: object) -> dict[str, str]:
             value = getattr(body, key, None)
             if isinstance(value, Path):
                 files = [value, *(body.companions() if isinstance(body, Bundled) else ())]
-                value = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+                value = hashlib.sha256(b"".join(file.read_bytes() for file in files if file.is_file())).hexdigest()[:12]
             found[key] = _text(value)
     return found
 

@@ -12,7 +12,9 @@ from attrs import frozen
 from autotelic import Array, InputError
 from autotelic.api.arrays import LARGEST
 from autotelic.api.errors import printable
-from autotelic_plugins.files.cells import BLANK, COMMENT, NUMBER, THOUSANDS, name_of, names_a_unit
+from autotelic_plugins.files.cells import BLANK, COMMENT, NUMBER, THOUSANDS, name_of
+from autotelic_plugins.files.units import factor, stated_units
+from autotelic_plugins.points import listed
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
@@ -63,23 +65,31 @@ class Sheet:
                 raise InputError(f'{self.path}: two columns are headed "{name}". Keep one.')
         return [self.header.index(name) for name in names if name in self.header]
 
-    def numbers(self, columns: Sequence[int], optional: Sequence[int] = ()) -> Array:
-        """These columns as (rows, columns). An empty cell is NaN in an `optional` column, and a mistake elsewhere."""
-        self._check_units(columns)
+    def cells(self, column: int) -> list[str]:
+        return [cells[column] if column < len(cells) else "" for _, cells in self.rows]
+
+    def numbers(
+        self, columns: Sequence[int], targets: Sequence[str], unit: str | None = None, gaps: bool = False
+    ) -> Array:
+        """These columns as (rows, columns), each in its unit of `targets`. `unit` overrides what the file states.
+
+        With `gaps`, an empty cell is NaN. Otherwise it is a mistake.
+        """
+        factors = [self._factor(column, target, unit) for column, target in zip(columns, targets, strict=True)]
         values = np.full((len(self.rows), len(columns)), np.nan)
         marked: dict[str, tuple[int, str]] = {}
         decimal, bare_hundreds = set(), False
+        largest = 1e19 if targets == ["s"] else LARGEST  # A time may count nanoseconds since 1970.
         for index, (row, cells) in enumerate(self.rows):
             if self.header and len(cells) > len(self.header):
                 raise self.fault(row, f"has {len(cells)} values, but the header names {len(self.header)}.")
             for place, column in enumerate(columns):
                 text = cells[column] if column < len(cells) else ""
-                if column in optional and BLANK.fullmatch(text):
+                if gaps and BLANK.fullmatch(text):
                     continue
-                if not NUMBER.fullmatch(text) or abs(value := float(text.replace(",", "."))) > LARGEST:
+                if not NUMBER.fullmatch(text) or abs(value := float(text.replace(",", "."))) > largest:
                     found = f'holds "{text:.40}", not a number up to 1e12' if text else "is empty"
-                    needed = len(columns) - len(optional)
-                    raise self.fault(row, f"column {self.title(column)} {found}. Each row needs {needed} numbers.")
+                    raise self.fault(row, f"column {self.title(column)} {found}.")
                 if mark := "," if "," in text else "." if "." in text else "":
                     marked.setdefault(mark, (row, text))
                     if mark not in decimal and not THOUSANDS.fullmatch(text):
@@ -96,7 +106,7 @@ class Sheet:
                 f'the mark in "{text}" may set off decimals or thousands. '
                 "Save the file with commas between the columns, decimal points, and no mark for thousands.",
             )
-        return values
+        return np.asarray(values * factors)
 
     def tell_what_is_left_out(self, used: Sequence[int]) -> None:
         """No heading or row is passed over without a word."""
@@ -105,7 +115,7 @@ class Sheet:
         # The first column has no heading where it holds the row numbers of pandas or R.
         columns = [self.title(c) for c, has in zip(others, filled, strict=True) if self.header[c] or (has and c)]
         parts = [
-            f"{noun}{'s' * (len(items) > 1)} {', '.join(items[:8])}{f' and {len(items) - 8:,} more' * (len(items) > 8)}"
+            f"{noun}{'s' * (len(items) > 1)} {listed(items)}"
             for noun, items in (("column", columns), ("row", list(map(str, self.skipped))))
             if items
         ]
@@ -115,14 +125,21 @@ class Sheet:
     def tell(self, text: str) -> None:
         logging.getLogger("autotelic").warning(printable(f"{self.path.name}: {text}"))
 
-    def _check_units(self, columns: Sequence[int]) -> None:
-        """A body does not say what its units are, so nothing can be converted to them."""
-        for row, cells in [self.headings, *self.above]:
+    def _factor(self, column: int, target: str, unit: str | None) -> float:
+        """By the column's heading, its cell in a row of units, or else a title's unit for this kind of quantity."""
+        if unit is not None:
+            return factor(unit, target) or 1
+        for row, cells in [self.headings, *reversed(self.above)]:
             whole = row != self.headings[0] and (COMMENT.match(cells[0]) or len(cells) != len(self.rows[0][1]))
-            for text in [" ".join(cells)] if whole else [cells[column] for column in columns if column < len(cells)]:
-                if names_a_unit(text, row == self.headings[0]):
+            text = " ".join(cells) if whole else "".join(cells[column : column + 1])
+            for stated in stated_units(text, row == self.headings[0]):
+                if (found := factor(stated, target)) is not None:
+                    return found
+                if not (whole and target and any(factor(stated, other) for other in ("m", "rad", "s"))):
+                    cause = f"is not known to convert to {target}" if target else "the body does not say its own"
                     raise self.fault(
                         row,
-                        f'"{text:.40}" names a unit, and units are not converted. Give the numbers in the body\'s '
-                        "units (metres, radians and seconds for the built-in bodies), and take this one out.",
+                        f'"{text:.40}" names a unit {"that" if target else "but"} {cause}. '
+                        "Give the numbers in the body's units, and take this one out.",
                     )
+        return 1

@@ -1,7 +1,6 @@
 """Finds the header and the rows of data in a CSV file, as spreadsheets, programs and people really save it."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections import Counter
@@ -14,7 +13,8 @@ from autotelic_plugins.files.cells import COMMENT, LABEL, NO_NUMBER, NUMBER, UNI
 from autotelic_plugins.files.sheet import Row, Sheet
 
 MAX_BYTES = 50_000_000
-MAX_CELLS = 5_000_000
+_BYTES_PER_CELL = 10
+"""The limit on cells is that on bytes over this."""
 _HEAD_ROOM = 1000
 """Rows that are read beyond the limit on data, for titles, notes and the header."""
 _OUR_NOTES = re.compile(r"sep=|# (made for|tile|synthetic):")
@@ -23,12 +23,12 @@ Known = Callable[[list[str]], int]
 """How many of these column names a kind of file knows. The row with most is the header."""
 
 
-def read_sheet(path: Path, known: Known, max_rows: int) -> Sheet:
+def read_sheet(path: Path, known: Known, max_rows: int, max_bytes: int = MAX_BYTES) -> Sheet:
     """A file may have no header."""
-    text = _text(path)
+    text = _text(path, max_bytes)
     separator = _separator(text)
-    if text.count(separator) > MAX_CELLS:
-        raise InputError(f"{path} has more than {MAX_CELLS:,} cells, the limit for a CSV file.")
+    if text.count(separator) > (most := max_bytes // _BYTES_PER_CELL):
+        raise InputError(f"{path} has more than {most:,} cells, the limit for such a file.")
     try:
         rows = list(islice(_rows(text, separator), max_rows + _HEAD_ROOM))
     except csv.Error as error:
@@ -60,10 +60,10 @@ def read_sheet(path: Path, known: Known, max_rows: int) -> Sheet:
     return Sheet(path, separator, rows[:first], headings, data, titles + skipped)
 
 
-def _text(path: Path) -> str:
+def _text(path: Path, max_bytes: int) -> str:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes, the limit for a CSV file.")
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"{path} is larger than {max_bytes:,} bytes, the limit for such a file.")
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
@@ -147,7 +147,7 @@ def _separator(text: str) -> str:
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader((line[0] for line in re.finditer(r".*\n|.+", text)), delimiter=separator, skipinitialspace=True)
     for raw in reader:
         cells = [cell.strip() for cell in raw]
         while cells and not cells[-1]:

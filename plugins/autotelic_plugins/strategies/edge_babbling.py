@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Box, GoalSpace, Memory, Rng, Space, Strategy, World, parameter
+from autotelic import Array, Box, GoalSpace, InputError, Memory, Mimic, Rng, Space, Strategy, Teacher, World, parameter
 from autotelic_plugins.goal_spaces.box import Bounded
 from autotelic_plugins.memories.regression import Forecasting
 from autotelic_plugins.strategies.shared.competence import update_competence
@@ -22,6 +22,8 @@ class EdgeBabbling(Strategy):
 
     memory: Memory
     goals: GoalSpace | None = None
+    body: Mimic | None = None
+    teacher: Teacher | None = None
     margin: float = parameter(
         0.2, "How far from a known outcome a goal may lie, as a share of the extent reached.", above=0, at_most=1e6
     )
@@ -48,6 +50,10 @@ class EdgeBabbling(Strategy):
     """Of the outcomes times their weights."""
     _spent: int = field(init=False, default=0)
 
+    def __attrs_post_init__(self) -> None:
+        if self.teacher and not self.body:
+            raise InputError("teacher: this body cannot turn a trajectory into an action, so it cannot be taught.")
+
     def episode(self, world: World) -> None:
         rng, box, space = world.rng, world.actions, world.space(self.memory)
         frontier = self._frontier = self._frontier or Frontier(space.dimensions, self.margin)
@@ -59,6 +65,8 @@ class EdgeBabbling(Strategy):
                 answers, shortfalls = self._forecast(goals[aimed])
                 short = shortfalls[:, None] > self.tolerance * reached.span.mean()
                 actions[aimed] = box.perturb(answers, np.where(short, self.bold_spread, self.spread), rng)
+        if self.teacher and self.body and self._spent <= 2 * self.opening and (shown := world.watch(self.teacher)):
+            actions[0] = self.body.fit(shown.trajectory)
         trials = world.act(actions, goals)
         frontier.add(trials.actions, space.weighted(space.of(trials)), self._spent)
         while doubt := frontier.next_doubt(self._spent):

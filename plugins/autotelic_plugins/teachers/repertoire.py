@@ -1,23 +1,57 @@
 """A teacher with a fixed stock of demonstrations."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Box, Demonstration, InputError, Mimic, Request, Rng, Teacher, Trajectory, parameter
+from autotelic import (
+    Array,
+    Box,
+    Bundled,
+    Checked,
+    Demonstration,
+    InputError,
+    Mimic,
+    Request,
+    Rng,
+    Teacher,
+    Trajectory,
+    Upgrading,
+    parameter,
+)
 from autotelic_plugins.files.demonstrations import read_demonstrations
+from autotelic_plugins.files.recordings.formats import files_of, recordings_in
+from autotelic_plugins.files.recordings.samples import Hints
 from autotelic_plugins.files.shipped import data_file
 from autotelic_plugins.survey.tiles import side_for
+from autotelic_plugins.teachers.review import review
 
 
 @define
-class Repertoire(Teacher):
-    """Show demonstrations from a file: the best match for a request, or else one where the learner has been least."""
+class Repertoire(Teacher, Bundled, Checked, Upgrading):
+    """Show recorded demonstrations: the best match for a request, or else one where the learner has been least."""
 
     body: Mimic
-    demonstrations: Path = parameter(Path("fishing-teacher-3"), "A CSV or NPZ file, or the name of a shipped one.")
+    demonstrations: Path = parameter(
+        Path("fishing-teacher-3"), "A recording, a folder of them, or the name of a shipped file."
+    )
+    columns: dict[str, str] = parameter(
+        {}, 'The heading for a joint, an axis, "time" or "demonstration", like { "panda_joint*" = "fr3_joint*" }.'
+    )
+    units: dict[str, str] = parameter(
+        {}, 'Units that the files do not state, for "time", "joints", "outcome" or one name, like { joints = "deg" }.'
+    )
+    rate: float | None = parameter(None, "Samples per second, for files that have no times.", above=0)
+    use_outcomes: bool = parameter(
+        True, "Take outcomes from the files. Otherwise the body is led through each movement."
+    )
+    verbatim: bool = parameter(
+        False, "The files hold the body's own commands, in its own order. They are not trimmed, and may be torques."
+    )
     tiles: int = parameter(64, "About how many tiles the demonstrated outcomes are divided into.", at_least=1)
     tolerance: float | None = parameter(None, "Decline a goal farther than this from every demonstration.", above=0)
     low: list[float] | None = parameter(
@@ -26,6 +60,7 @@ class Repertoire(Teacher):
     high: list[float] | None = parameter(
         None, "Keep only the demonstrations whose outcomes are at most this, on each axis."
     )
+    _shown: dict[str, Demonstration] = field(init=False)
     _stock: list[Demonstration] = field(init=False)
     _outcomes: Array = field(init=False)
     _side: float = field(init=False)
@@ -37,11 +72,24 @@ class Repertoire(Teacher):
         if len(known.low) != width or len(known.high) != width:
             raise InputError(f"low and high must each have {width} numbers, like an outcome.")
         path = data_file(self.demonstrations)
-        self._stock = [shown for shown in read_demonstrations(path, self.body) if known.contains(shown.outcome)]
+        hints = Hints(self.columns, self.units, self.rate, self.use_outcomes, self.verbatim)
+        every = read_demonstrations(path, self.body, hints)
+        self._shown = {name: shown for name, shown in every.items() if known.contains(shown.outcome)}
+        self._stock = [*self._shown.values()]
         if not self._stock:
             raise InputError(f"low and high leave out every demonstration of {path.name}.")
         self._outcomes = np.array([shown.outcome for shown in self._stock])
         self._side = side_for(self._outcomes, self.tiles)
+
+    @classmethod
+    def upgraded_values(cls, values: dict[str, Any], version: str) -> dict[str, Any]:
+        return values | {"verbatim": True} if version == "0.1.0" else values
+
+    def companions(self) -> Sequence[Path]:
+        return [file for recording in recordings_in(data_file(self.demonstrations)) for file in files_of(recording)]
+
+    def findings(self) -> Sequence[Mapping[str, str]]:
+        return review(self._shown, self.body)
 
     def demonstrate(self, request: Request, rng: Rng) -> Demonstration | None:
         if request.goal is not None:

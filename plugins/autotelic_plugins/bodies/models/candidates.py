@@ -61,11 +61,11 @@ def _named(robot: Robot) -> list[tuple[str, str, int]]:
     driven = {joint for control in robot.controls for joint in chains.moved_by(model, robot.start, control)}
     robots = set(model.body_rootid[model.jnt_bodyid[[*driven]]].tolist())
     for name, kind in things_in(robot.spec).items():
-        if kind == OBJECT.mjOBJ_SITE and (owner := robot.spec.body(name)):  # The site hides the body of its name.
-            if (role := _kind_of_body(model, owner.id, driven, robots)) in _KINDS[:2]:
-                found.append((name, role, owner.id))
-                continue
-        if kind == OBJECT.mjOBJ_SENSOR:
+        owner = robot.spec.body(name)  # A site may hide the body of its name.
+        role = _kind_of_body(model, owner.id, driven, robots) if owner and kind == OBJECT.mjOBJ_SITE else None
+        if role in _KINDS[:2]:
+            found.append((name, role, owner.id))
+        elif kind == OBJECT.mjOBJ_SENSOR:
             found.append((name, "sensor", 0))
         elif kind == OBJECT.mjOBJ_JOINT:
             found.append((name, "joint", int(model.joint(name).bodyid[0])))

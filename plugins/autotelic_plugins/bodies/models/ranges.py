@@ -8,11 +8,9 @@ import mujoco
 import numpy as np
 
 from autotelic import Array, Box, InputError
+from autotelic_plugins.bodies.articulated import DEFAULT_SPEED
 from autotelic_plugins.bodies.models.controls import Control, coupled, matching, names_of
 from autotelic_plugins.points import listed
-
-DEFAULT_SPEED = 1.0
-"""In rad/s or m/s, where neither the scenario nor the file gives a limit. Collaborative arms allow a little more."""
 
 
 def command_ranges(
