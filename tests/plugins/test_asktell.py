@@ -106,7 +106,8 @@ def test_a_cell_that_is_run_again_is_told_why_and_a_dropped_loop_lets_go():
         AskTell("arm-random", "real", budget=5, tests=False)
     del loop
     with AskTell("arm-random", "real", budget=5, tests=False) as loop:
-        assert (loop.ask().key, loop._next.repeated) == (first.key, True)
+        again = loop.ask()
+        assert (again.key, again.repeated) == (first.key, True)
 
 
 @pytest.mark.parametrize("scenario", ["arm-random", "real/scenario.toml"])
@@ -127,3 +128,81 @@ def test_an_upgrade_that_adds_a_parameter_or_changes_a_default_locks_no_run(scen
     assert ("stored [strategy] batch = 5" in notices.text) == (scenario == "arm-random")
     with pytest.raises(InputError, match="its batch is 5"):
         go_on(scenario, ["batch: int = 2"], 30, batch=2)
+
+
+ROBOT = """
+extends = "recommended"
+[body]
+use = "external"
+joints = ["shoulder", "elbow"]
+units = ["deg", "deg"]
+low = [-90, -90]
+high = [90, 90]
+start = [10, 0]
+max_speed = [30, 60]
+at_rest = [2, 0]
+outcome_unit = "m"
+"""
+
+
+def test_a_robot_with_no_model_is_taught_and_given_trajectories(write, cli):
+    write("shown.csv", "t,elbow (rad),shoulder (rad),x (mm),y (mm)\n0,0,0.2,,\n2,0.5,1,611,1839\n")
+    write("r.toml", ROBOT + "[teacher]\nuse = 'repertoire'\ndemonstrations = 'shown.csv'")
+    ends = []
+    with AskTell("r.toml", "real", budget=80, tests=False) as loop:
+        for question in loop:
+            path = question.trajectory(rate=50)
+            assert (path.joints, path.times[1], path.positions[0].tolist()) == (["shoulder", "elbow"], 0.02, [10, 0])
+            assert (np.abs(np.diff(path.positions, axis=0)) * 50 <= [30, 60]).all()
+            ends.append(headings := np.radians(path.positions[-1]).cumsum())
+            loop.tell([np.cos(headings).sum(), np.sin(headings).sum()])
+    assert np.isclose(ends, [1, 1.5]).all(axis=1).any()
+    np.testing.assert_allclose(loop.run.demonstrations()[0].outcome, [0.611, 1.839])
+    assert "predicted outcome" in cli("reach", "real", "--goal", "1,1", "--trajectory", "t.csv").out
+    headings = np.radians(np.loadtxt("t.csv", delimiter=",", skiprows=1)[-1, 1:]).cumsum()
+    np.testing.assert_allclose([np.cos(headings).sum(), np.sin(headings).sum()], [1, 1], atol=0.05)
+
+
+def test_the_action_that_was_really_made_is_learned_and_resumes_exactly(same):
+    def go(folder, budget):
+        with AskTell("arm-goal-babbling", folder, budget=budget, tests=False) as loop:
+            for question in loop:
+                with pytest.raises(InputError, match="within the body's bounds"):
+                    loop.tell([0, 0], action=[2] * 7)
+                made = question.action.clip(-0.5, 0.5)
+                loop.tell(robot(made), action=made if question.trial % 2 else PlanarArm().trajectory(made))
+        return loop.run
+
+    go("cut", 12)
+    same(run := go("cut", 30), go("straight", 30))
+    assert np.abs(run.trials().actions).max() == pytest.approx(0.5)
+    assert (np.abs(run.trials().intended).max() > 0.9, run.summary()["inexact_resumes"]) == (True, [])
+
+
+def test_an_answer_can_be_corrected_or_taken_back_and_the_history_stays():
+    with AskTell("arm-goal-babbling", "real", budget=40, tests=False) as loop:
+        for _ in range(30):
+            question = loop.ask()
+            loop.tell([7, 7] if question.trial in (3, 20, 29) else robot(question.action))
+        loop.correct(robot(question.action))
+        waiting = loop.ask()
+        loop.correct(robot(loop.run.trials().actions[3]), trial=3)  # While a question is open.
+        loop.tell(robot(waiting.action))
+        loop.take_back(20)
+        assert loop.run.trials().missed.nonzero()[0].tolist() == [20]
+        with pytest.raises(InputError, match="Trial 35 has not been told"):
+            loop.correct([0, 0], trial=35)
+    with AskTell("arm-goal-babbling", "real", budget=40, tests=False) as loop:
+        asked = [(question.trial, question.repeated, loop.tell(robot(question.action))) for question in loop]
+    assert [entry[:2] for entry in asked] == [(20, True), *((trial, False) for trial in range(31, 40))]
+    trials = loop.run.trials()
+    np.testing.assert_array_equal(trials.outcomes, [robot(action) for action in trials.actions])
+    assert (loop.run.folder / "asked.jsonl").read_text().count("[7.0, 7.0]") == 3
+
+
+def test_a_corrected_answer_to_a_test_changes_its_score(few_goals):
+    with AskTell("arm-random", "real", budget=2, settings=few_goals) as loop:
+        for question in loop:
+            loop.tell([0, 0] if question.test else robot(question.action))
+        loop.correct([0, -0.6])
+    assert loop.run.evaluations()[-1].metrics["error"] == pytest.approx((0.5**0.5 + 0.1**0.5) / 3)

@@ -192,3 +192,37 @@ def test_a_missing_extra_is_named_with_its_command(cli, monkeypatch):
         monkeypatch.setitem(sys.modules, module, None)
     assert 'pip install ".[gym]"' in cli("check", "arm-random", "--set", "body.use=gymnasium").err
     assert 'pip install ".[cluster]"' in cli("compare", "arm-random", "--scheduler", "tcp://127.0.0.1:1").err
+
+
+class Slider(gymnasium.Env):
+    action_space, dt = gymnasium.spaces.Box(-1, 1, (1,), float), 0.1
+    observation_space = gymnasium.spaces.Dict(
+        {key: gymnasium.spaces.Box(-99, 99, (2,), float) for key in ("a", "goal")}
+    )
+
+    def __init__(self, gain=1):
+        self.gain = gain
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place = 0.0
+        return {"a": np.ones(2), "goal": np.zeros(2)}, {}
+
+    def step(self, action):
+        self.place += self.gain * action[0]
+        return {"a": np.ones(2), "goal": np.array([self.place, 0])}, 0, False, False, {}
+
+
+def test_an_environment_takes_arguments_gives_an_outcome_by_key_and_can_be_taught(write):
+    gymnasium.register("Slider-v0", Slider)
+    write("d.csv", "time,action_0\n0,0.5\n0.9,0.5\n")
+    body = "use = 'gymnasium'\nenv = 'Slider-v0'\noutcome = 'goal'\nsteps = 10\narguments = { gain = 3 }"
+    teacher = "use = 'repertoire'\ndemonstrations = 'd.csv'"
+    path = write("a.toml", f"extends = 'recommended'\nrun.evaluate_every = 0\n[body]\n{body}\n[teacher]\n{teacher}")
+    run = autotelic.run(path, budget=60)
+    assert run.demonstrations()[0].outcome.tolist() == [15, 0]
+    assert np.isclose(run.trials().outcomes[:, 0], 15).any()
+    assert autotelic.Skill(run).trajectory([15, 0], 10).times[-1] == pytest.approx(0.9)
+    for values, cause in (({"outcome": "gol"}, 'Did you mean "goal"'), ({"arguments": {"gian": 1}}, "gian")):
+        with pytest.raises(InputError, match=cause):
+            Gym(**{"env": "Slider-v0", "outcome": "goal"} | values)

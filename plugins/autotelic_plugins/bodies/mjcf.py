@@ -18,6 +18,7 @@ from autotelic import (
     Indices,
     InputError,
     Primitive,
+    Trajectory,
     Trials,
     Upgrading,
     parameter,
@@ -117,6 +118,7 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
     _performer: Performer = field(init=False)
     _start: Array = field(init=False)
     """The commands of doing nothing."""
+    _posed_only: bool = field(init=False)
     _rest: Array = field(init=False)
 
     def __attrs_post_init__(self) -> None:
@@ -131,7 +133,7 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
         driven = self._driven(robot.named(names))
         posed = self._posed(robot, outcomes)
         events = self._events(robot, outcomes[0], driven, posed)
-        self.knots = self.knots or (1 if posed else 4)
+        self.knots, self._posed_only = self.knots or (1 if posed else 4), bool(posed)
         self._places, self._readings = robot.files.places, readings_of(robot.model, outcomes, self.raw_sensors)
         self._prepare(robot, driven, events)
         self._rest = self._at_rest(robot)
@@ -173,6 +175,21 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
                 speed = primitive.speeds[number]
                 rows[-1] |= {"start": f"{self._start[number]:.4g}", "top speed": f"{speed:.4g}" * bool(speed < 1e12)}
         return rows
+
+    def follow(self, trajectories: Sequence[Trajectory], seeds: Indices) -> Array:
+        """Where the last pose alone decides, the body goes straight there, and through whatever is in its way.
+
+        The robot has made the movement, so a collision would only show that the model's shapes are rough.
+        """
+        if not self._posed_only:
+            return super().follow(trajectories, seeds)
+        options = self._simulator.model.opt
+        flags = options.disableflags
+        options.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
+        try:
+            return super().follow([Trajectory([0], path.positions[-1:]) for path in trajectories], seeds)
+        finally:
+            options.disableflags = flags
 
     def film(self, action: Array, seed: int, goal: Array) -> Film:
         model = self._simulator.model

@@ -29,7 +29,8 @@ def read_demonstrations(path: Path, body: Mimic, hints: Hints | None = None) -> 
     """Every demonstration in a file or folder, checked against `body`, by its file and its name there."""
     hints, joints, durations = hints or Hints(), Joints.of(body), _durations(body)
     check_hints(hints, body, joints)
-    names, found = {name_of(joint) for joint in joints.names}, {}
+    names = {name_of(name) for name in (*joints.names, *hints.columns.values())}
+    found, layouts = {}, set()
     for file in recordings_in(path):
         log = read_log(file, lambda headings: sum(is_known(heading, names) for heading in headings))
         if changed := differences(log.notes, body):
@@ -39,6 +40,9 @@ def read_demonstrations(path: Path, body: Mimic, hints: Hints | None = None) -> 
             )
         verbatim = hints.verbatim or "made for:" in log.notes
         samples = samples_of(log, body, joints, evolve(hints, verbatim=verbatim))
+        if tuple(log.headings) not in layouts:  # A folder's files are mostly alike.
+            layouts.add(tuple(log.headings))
+            log.tell_what_is_left_out(samples.used)
         movements = [*movements_in(samples, joints, durations[0] if durations else 0, verbatim)]
         for movement in movements:
             _check_duration(movement, None if joints.smooth else durations)

@@ -67,7 +67,10 @@ def _text(path: Path, max_bytes: int) -> str:
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    if "\0" in text:
+    if (hole := text.find("\0")) > 100:
+        row = text.count("\n", 0, hole) + 1
+        raise InputError(f"{path}, row {row}: holds zero bytes, as a logger leaves when it is cut off. Take them out.")
+    if hole >= 0:
         raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".')
     return unicodedata.normalize("NFC", text).replace("−", "-")
 

@@ -4,7 +4,6 @@ import logging
 import math
 from collections import Counter
 from contextlib import suppress
-from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,13 +12,15 @@ import mujoco
 import numpy as np
 from lxml import etree
 
-from autotelic import Array, InputError, random_stream
+from autotelic import Array, Box, InputError, random_stream
 from autotelic_plugins.bodies.models.files import ModelFiles
 from autotelic_plugins.points import listed
 
 _LIGHTEST, _LEAST_INERTIA = 1e-6, 1e-9
 """For a link that moves but has no mass, as between the axes of a gimbal."""
 _POSES = 100
+_GRAZING = 0.005
+"""Links that touch within this of the start, in rad or m, count as overlapping there."""
 
 
 def read_urdf(files: ModelFiles) -> tuple[mujoco.MjSpec, dict[str, float]]:
@@ -55,14 +56,12 @@ def exclude_overlaps(spec: mujoco.MjSpec, model: mujoco.MjModel, start: mujoco.M
     fixed = np.flatnonzero((model.body_weldid == 0) & (model.body_geomnum > 0))
     first = np.flatnonzero((model.body_weldid > 0) & (model.body_weldid[model.body_parentid[model.body_weldid]] == 0))
     adjacent = {(min(one, other), max(one, other)) for one in fixed for other in first}
-    data, rng, counts = copy(start), random_stream(0, "poses"), Counter[tuple[int, ...]]()
-    limited = np.flatnonzero(model.jnt_limited)
-    for _ in range(_POSES):
-        data.qpos[model.jnt_qposadr[limited]] = rng.uniform(*model.jnt_range[limited].T)
-        mujoco.mj_kinematics(model, data)
-        mujoco.mj_collision(model, data)
-        counts.update(_touching(model, data))
-    touching = (_touching(model, start) | {pair for pair, count in counts.items() if 2 * count > _POSES}) - adjacent
+    rng, limited = random_stream(0, "poses"), np.flatnonzero(model.jnt_limited)
+    anywhere = np.tile(start.qpos, (_POSES, 1))
+    anywhere[:, model.jnt_qposadr[limited]] = Box(*model.jnt_range[limited].T).sample(_POSES, rng)
+    nearby = start.qpos + np.r_[0, [_GRAZING] * 10][:, None] * rng.uniform(-1, 1, (11, model.nq))
+    usual = {pair for pair, count in _overlaps(model, anywhere).items() if 2 * count > _POSES}
+    touching = ({*_overlaps(model, nearby)} | usual) - adjacent
     named = [(model.body(one).name, model.body(other).name) for one, other in sorted(adjacent | touching)]
     for one, other in named:
         spec.add_exclude(bodyname1=one, bodyname2=other)
@@ -73,8 +72,14 @@ def exclude_overlaps(spec: mujoco.MjSpec, model: mujoco.MjModel, start: mujoco.M
         )
 
 
-def _touching(model: mujoco.MjModel, data: mujoco.MjData) -> set[tuple[int, ...]]:
-    return {tuple(sorted(pair)) for pair in model.geom_bodyid[data.contact.geom].tolist()}
+def _overlaps(model: mujoco.MjModel, poses: Array) -> Counter[tuple[int, ...]]:
+    """In how many of the poses each pair of bodies touches."""
+    data, counts = mujoco.MjData(model), Counter[tuple[int, ...]]()
+    for data.qpos in poses:
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_collision(model, data)
+        counts.update({tuple(sorted(pair)) for pair in model.geom_bodyid[data.contact.geom].tolist()})
+    return counts
 
 
 def _take_meshes(files: ModelFiles, robot: Any, folder: str) -> dict[str, Array]:

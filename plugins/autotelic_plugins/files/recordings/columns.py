@@ -21,6 +21,7 @@ _NAMES = (DEMONSTRATION, "demo", "episode_index", "episode", "episode_id", "demo
 _POSITIONS = ["joint", "q", "actual_q", "j", "position", "field_position", "joint_position", "joint_positions"]
 _POSITIONS += ["joint_pos", "qpos", "pos", "observation_state", "angle", "joint_angle", "theta", "axis", "a"]
 _COMMANDS = ("ctrl", "control", "command", "action")
+_NO_POSITIONS = ("velocity", "velocities", "effort", "torque", "acceleration", "accelerations", "current")
 _FILLERS = {"position", "positions", "pos", "angle", "q", "actual", "measured", "value", "rad", "m", "s", "sec"}
 
 
@@ -28,7 +29,9 @@ _FILLERS = {"position", "positions", "pos", "angle", "q", "actual", "measured", 
 def readings_of(heading: str) -> list[str]:
     """The names that a heading may stand for, the most literal first: "/arm/Elbow/position (deg)" ends in "elbow"."""
     steps = re.sub(r"\[(\d+)\]", r"_\1", re.sub(r"\((.*?)\)", "", heading[:300])).split("/")
-    found = []
+    found: list[str] = []
+    if len(steps) > 1 and any(name_of(step) in _NO_POSITIONS for step in steps):
+        return found
     for first in range(len(steps)):
         for text in dict.fromkeys([whole := " ".join(steps[first:]), without_unit(whole)]):
             words = name_of(text).split("_")
@@ -48,7 +51,7 @@ def is_known(name: str, joints: set[str]) -> bool:
 
 @frozen(slots=False)
 class Columns:
-    """`mapped` has the scenario's own headings for some names. In both, one * may stand for the same text."""
+    """`mapped` has the scenario's own headings for some names. For joints, a * in both stands for the same text."""
 
     log: Log
     mapped: Mapping[str, str]
@@ -81,7 +84,10 @@ class Columns:
     def outcome(self, axes: Sequence[str], spaces: Sequence[str]) -> list[int]:
         """Some of a set of columns, if not all are there, so that the mistake can be named."""
         stems = [name_of(space.partition(".")[0]) for space in spaces]
-        named = [self._first(axis, [name_of(axis), *(f"{stem}_{axis}" for stem in stems)], 0) for axis in axes]
+        named = [
+            self._first(axis * (axis in self.mapped), [name_of(axis), *(f"{stem}_{axis}" for stem in stems)], 0)
+            for axis in axes
+        ]
         found = [column for column in named if column is not None]
         letters = [column for axis in "xyz" if (column := self._first("", [axis], 0)) is not None]
         if len(found) == len(axes) and (axes != [*"xyz"[: len(axes)]] or not self._numbered("outcome")):
@@ -117,7 +123,8 @@ class Columns:
 
     def _given(self, key: str) -> str | None:
         for pattern, heading in self.mapped.items():
-            if key and (match := re.fullmatch(re.escape(pattern).replace(r"\*", "(.*)", 1), key)):
+            literal = key in (TIME, DEMONSTRATION, "") and pattern != key
+            if not literal and (match := re.fullmatch(re.escape(pattern).replace(r"\*", "(.*)", 1), key)):
                 return heading.replace("*", "".join(match.groups()), 1)
         return None
 

@@ -10,13 +10,11 @@ from attrs import frozen
 from autotelic import Array, Indices, Trajectory
 from autotelic_plugins.files.recordings.samples import Joints, Samples
 
-MAX_SECONDS = 600
+MAX_SECONDS = 3600
 _KEPT = 1000
 """The most samples of a movement that are kept. The run stores them with each demonstration."""
 _JITTER = 0.05
 """Seconds by which messages may overtake each other."""
-_SPARSE = 5.0
-"""No logger takes this many seconds from one sample to the next."""
 _STILL, _PAUSE = 0.005, 0.25
 """Standing still is staying within this share of the largest excursion, for this many seconds at least."""
 
@@ -85,7 +83,8 @@ def _ordered(samples: Samples, rows: Indices, title: str, joints: Joints) -> tup
     _check_positions(samples, rows, joints)
     order = np.argsort(times, kind="stable")
     times, positions, moments = times[order], positions[order], np.unique(times)
-    if moments[-1] - moments[0] > MAX_SECONDS * 6 or (len(moments) > 2 and np.median(np.diff(moments)) > _SPARSE):
+    # No logger takes a second for each of many samples, and no one types waypoints that lie far apart.
+    if np.median(np.diff(moments)) >= (1 if len(moments) > 50 else 10 if len(moments) > 2 else np.inf):
         raise log.fault(
             last,
             f"{title} lasts {np.ptp(moments):,.0f} s, with {len(moments):,} samples. If its times are not in seconds, "
@@ -115,7 +114,8 @@ def _check_positions(samples: Samples, rows: Indices, joints: Joints) -> None:
         raise samples.log.fault(
             row,
             f"{joints.names[joint]} is at {samples.positions[row, joint]:g}, far outside its range of {low[joint]:.3g} "
-            f'to {high[joint]:.3g}. If it is not in radians or metres, say so like units = {{ joints = "deg" }}.',
+            f'to {high[joint]:.3g}. If it is not in radians or metres, say so like units = {{ joints = "deg" }}, '
+            'or "%" for -100 to 100 across the range.',
         )
 
 

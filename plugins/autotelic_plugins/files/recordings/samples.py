@@ -62,6 +62,8 @@ class Samples:
     times: Array
     positions: Array
     outcomes: Array
+    used: Sequence[int]
+    """The columns that were read."""
 
 
 def samples_of(log: Log, body: Mimic, joints: Joints, hints: Hints) -> Samples:
@@ -74,10 +76,7 @@ def samples_of(log: Log, body: Mimic, joints: Joints, hints: Hints) -> Samples:
             f"has {len(results)} outcome numbers, but the body has {len(body.rest)}: {listed(body.axis_names)}. "
             "To find outcomes on the model instead, set use_outcomes = false.",
         )
-    positions = [
-        log.numbers(column, unit, _unit(hints, joint, "joints", unit))
-        for column, joint, unit in zip(own, joints.names, joints.units, strict=True)
-    ]
+    positions = [_positions(log, column, joint, joints, hints) for joint, column in enumerate(own)]
     outcomes = [
         log.numbers(column, unit, _unit(hints, axis, "outcome", unit))
         for column, axis, unit in zip(results, body.axis_names, body.axis_units, strict=False)
@@ -90,9 +89,9 @@ def samples_of(log: Log, body: Mimic, joints: Joints, hints: Hints) -> Samples:
         times = log.numbers(time, "s", _unit(hints, TIME, TIME, "s"))
         times = times * next((scale for bound, scale in _EPOCHS if np.fmax.reduce(times) > bound), 1)
         times = times if fraction is None else times + log.numbers(fraction, "s", "ns")
-    log.tell_what_is_left_out([column for column in (*own, *results, time, fraction, name) if column is not None])
+    used = [column for column in (*own, *results, time, fraction, name) if column is not None]
     found = np.transpose(outcomes) if outcomes else np.full((len(log), len(body.rest)), np.nan)
-    return Samples(log, [] if name is None else log.labels(name), times, np.transpose(positions), found)
+    return Samples(log, [] if name is None else log.labels(name), times, np.transpose(positions), found, used)
 
 
 def check_hints(hints: Hints, body: Mimic, joints: Joints) -> None:
@@ -136,10 +135,21 @@ def _joint_columns(columns: Columns, joints: Joints, hints: Hints) -> list[int]:
     return found
 
 
-def _unit(hints: Hints, name: str, group: str, target: str) -> str | None:
+def _positions(log: Log, column: int, joint: int, joints: Joints, hints: Hints) -> Array:
+    """LeRobot may give them in "%": from -100 to 100 across a joint's range."""
+    name, target, low, high = joints.names[joint], joints.units[joint], joints.low[joint], joints.high[joint]
+    if _hinted(hints, name, "joints") == "%":
+        return np.asarray((low + high) / 2 + log.numbers(column, target, target) * (high - low) / 200)
+    return log.numbers(column, target, _unit(hints, name, "joints", target))
+
+
+def _hinted(hints: Hints, name: str, group: str) -> str | None:
     own = [unit for pattern, unit in hints.units.items() if name == pattern or fnmatchcase(name, pattern)]
-    unit = own[-1] if own else hints.units.get(group)
-    if unit is not None and factor(unit, target) is None:
+    return own[-1] if own else hints.units.get(group)
+
+
+def _unit(hints: Hints, name: str, group: str, target: str) -> str | None:
+    if (unit := _hinted(hints, name, group)) is not None and factor(unit, target) is None:
         raise InputError(f'units: "{unit}" cannot be converted to the unit of {name}, which is {target or "unknown"}.')
     return unit
 
