@@ -29,6 +29,7 @@ _COMPONENTS = {
     "sgim-acts": "strategies.sgim_acts:SgimActs",
     "emulation": "strategies.emulation:Emulation",
     "edge-babbling": "strategies.edge_babbling:EdgeBabbling",
+    "asking": "strategies.asking:Asking",
     "regression": "memories.regression:Regression",
     "human": "teachers.human:Human",
     "reach": "evaluations.reach:Reach",

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from autotelic.api.arrays import Array, Indices, Rng
 from autotelic.api.films import Film
 from autotelic.api.interfaces import Anatomy
@@ -53,6 +55,14 @@ class Articulated(Anatomy, Ability):
     @abstractmethod
     def primitive(self) -> Primitive | None:
         """It is stored with each run and skill, which can then give trajectories without the body."""
+
+    @property
+    def action_phases(self) -> Array:
+        """By its knots."""
+        if not (primitive := self.primitive):
+            return np.zeros(self.actions.dimensions)
+        phases = np.tile(np.linspace(0, 1, primitive.knots), primitive.ranges.dimensions)
+        return np.append(phases, 0)[: self.actions.dimensions]  # A duration stretches the whole movement.
 
 
 class Stepped(Anatomy, Ability):

@@ -48,6 +48,14 @@ class Anatomy(ABC):
         """A unit for each number of an outcome, or "" where there is none."""
         return [""] * len(self.rest)
 
+    @property
+    def action_phases(self) -> Array:
+        """When in a movement each number of an action takes effect, from 0 to 1. By default, all from the start.
+
+        With it, a learner can vary the end of a movement and keep its beginning.
+        """
+        return np.zeros(self.actions.dimensions)
+
     def outcome_space(self, name: str | None = None) -> Space:
         """The space of this name or, by default, the whole outcome. A scenario's `[spaces]` are among them."""
         if name is not None and name not in (*self.spaces, WHOLE):

@@ -30,6 +30,7 @@ class Description(Anatomy):
     spaces: Mapping[str, slice] = field()
     axis_names: Sequence[str] = field()
     axis_units: Sequence[str] = field()
+    action_phases: Array = field(converter=sealed)
     stepped: bool = False
     sense_count: int | None = None
     """Of a `Streaming` body."""
@@ -44,9 +45,13 @@ class Description(Anatomy):
         names, units, width = [*body.axis_names], [*body.axis_units], len(body.rest)
         if not len(names) == len({*names}) == len(units) == width:
             raise InputError(f"axis_names and axis_units must each have {width} items, like `rest`, and no name twice.")
+        if np.shape(phases := body.action_phases) != (body.actions.dimensions,):
+            raise InputError("action_phases must have one number for each number of an action.")
         senses = body.sense_count if isinstance(body, Streaming) else None
         stepped, primitive = isinstance(body, Stepped), body.primitive if isinstance(body, Articulated) else None
-        return cls(body.actions, body.rest, dict(body.spaces), names, units, stepped, senses, defined or {}, primitive)
+        return cls(
+            body.actions, body.rest, dict(body.spaces), names, units, phases, stepped, senses, defined or {}, primitive
+        )
 
     def outcome_space(self, name: str | None = None) -> Space:
         if name is None:  # Whatever the body calls its whole outcome, a scenario may call it "outcome".
@@ -79,6 +84,7 @@ class Description(Anatomy):
             "spaces": {name: np.arange(width)[columns].tolist() for name, columns in self.spaces.items()},
             "axis_names": [*self.axis_names],
             "axis_units": [*self.axis_units],
+            "action_phases": self.action_phases.tolist(),
             "stepped": self.stepped,
             "sense_count": self.sense_count,
             "defined_spaces": {name: space.as_plain(width) for name, space in self.defined.items()},
@@ -90,6 +96,7 @@ class Description(Anatomy):
         spaces = {name: _as_slice(numbers) for name, numbers in facts["spaces"].items()}
         defined = {name: Space.from_plain(plain) for name, plain in facts["defined_spaces"].items()}
         others = {name: facts[name] for name in ("axis_names", "axis_units", "stepped", "sense_count")}
+        others["action_phases"] = facts.get("action_phases", np.zeros(facts["action_dimensions"]))
         primitive = Primitive.from_plain(plain) if (plain := facts.get("primitive")) else None
         return cls(Box(*facts["bounds"]), facts["rest"], spaces, defined=defined, primitive=primitive, **others)
 

@@ -1,3 +1,4 @@
+from .asking import Asking as Asking
 from .edge_babbling import EdgeBabbling as EdgeBabbling
 from .emulation import Emulation as Emulation
 from .goal_babbling import GoalBabbling as GoalBabbling

@@ -1,98 +1,176 @@
-"""Goal babbling that needs no bounds."""
+"""The recommended explorer: it needs no bounds, and finds out which ways of exploring suit the body."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Box, GoalSpace, InputError, Memory, Mimic, Rng, Space, Strategy, Teacher, World, parameter
+from autotelic import Anatomy, Array, Box, GoalSpace, Indices, Mask, Memory, Space, Strategy, Trials, World, parameter
 from autotelic_plugins.goal_spaces.box import Bounded
 from autotelic_plugins.memories.regression import Forecasting
+from autotelic_plugins.repeats import WATCHED, Repeats
+from autotelic_plugins.strategies.shared.aims import around_known, in_gaps
+from autotelic_plugins.strategies.shared.bandit import Bandit
 from autotelic_plugins.strategies.shared.competence import update_competence
 from autotelic_plugins.strategies.shared.frontier import Frontier
+from autotelic_plugins.strategies.shared.moves import AIM_WITHIN, RANDOM, Move, moves_for
+from autotelic_plugins.strategies.shared.sparseness import NEIGHBOURS, Sparseness
 
-_CANDIDATES = 6
-"""Goals that are drawn for each one that is pursued, so that enough of them lie near known outcomes."""
+_BANDS = {"within": (0, 0.3), "edge": (0.25, 1)}
+"""How far from known outcomes such goals lie, as shares of the margin."""
+_PRECISION = 1.5
+"""An aimed trial that lands on its goal earns this much more, since it also shows the model a slope that holds."""
+_FIRST_REPEATS, _REPEAT_EVERY = 4, 200
 
 
 @define
 class EdgeBabbling(Strategy):
-    """Pursue goals among and just beyond known outcomes. Vary an action boldly only where it will fall short.
-
-    Distances are shares of the extent of what has been reached, and variations are shares of an action's range.
-    """
+    """Aim at gaps, push the edge of what is known, or vary known actions: whichever has been earning most."""
 
     memory: Memory
     goals: GoalSpace | None = None
-    body: Mimic | None = None
-    teacher: Teacher | None = None
+    body: Anatomy | None = None
     margin: float = parameter(
-        0.2, "How far from a known outcome a goal may lie, as a share of the extent reached.", above=0, at_most=1e6
+        0.4, "How far from a known outcome a goal may lie, as a share of the extent reached.", above=0, at_most=1e6
     )
     edge: float = parameter(
         0.5,
-        "The largest share of goals that lie at the frontier: beyond a quarter of the margin.",
+        "The share of moves that start from the edge of the known outcomes, before any has earned more than another.",
         at_least=0,
         at_most=1,
     )
     tolerance: float = parameter(
-        0.02, "An action that is expected to end farther than this share from its goal is varied boldly.", at_least=0
+        0.01,
+        "An action that is expected to end farther from its goal than this share of the extent is varied boldly.",
+        at_least=0,
     )
     spread: float = parameter(
-        0.003, "Standard deviation of a fine variation, as a share of an action's range.", at_least=0, at_most=10
+        0.003,
+        "Standard deviation of an aimed action's fine variation, as a share of its range.",
+        at_least=0,
+        at_most=10,
     )
-    bold_spread: float = parameter(0.05, "Standard deviation of a bold variation.", at_least=0, at_most=10)
+    bold_spread: float = parameter(0.03, "Standard deviation of a bold variation.", at_least=0, at_most=10)
     opening: int = parameter(
-        50,
+        20,
         "Number of random actions at the start. Afterwards, action n is random with probability opening / n.",
         at_least=0,
     )
-    batch: int = parameter(5, "Goals per episode, with one action each.", at_least=1, at_most=10_000)
-    _frontier: Frontier | None = field(init=False, default=None)
+    batch: int = parameter(10, "Actions per episode.", at_least=1, at_most=10_000)
+    _space: Space = field(init=False)
+    _moves: Sequence[Move] = field(init=False, default=())
+    _bandit: Bandit = field(init=False)
+    _frontier: Frontier = field(init=False)
     """Of the outcomes times their weights."""
+    _sparseness: Sparseness = field(init=False)
+    _repeats: Repeats = field(init=False, factory=Repeats)
+    _repeated: int = field(init=False, default=0)
+    _novelty: float = field(init=False, default=0.0)
+    """The recent mean of the squared distance from a new outcome to the nearest other."""
     _spent: int = field(init=False, default=0)
 
-    def __attrs_post_init__(self) -> None:
-        if self.teacher and not self.body:
-            raise InputError("teacher: this body cannot turn a trajectory into an action, so it cannot be taught.")
-
     def episode(self, world: World) -> None:
-        rng, box, space = world.rng, world.actions, world.space(self.memory)
-        frontier = self._frontier = self._frontier or Frontier(space.dimensions, self.margin)
-        self._spent += self.batch
-        actions, goals = box.sample(self.batch, rng), None
-        if reached := frontier.box:
-            goals = self._choose(reached, space, rng) if world.goal is None else world.goal.repeat(self.batch, axis=0)
-            if (aimed := rng.random(self.batch) >= self.opening / self._spent).any():
-                answers, shortfalls = self._forecast(goals[aimed])
-                short = shortfalls[:, None] > self.tolerance * reached.span.mean()
-                actions[aimed] = box.perturb(answers, np.where(short, self.bold_spread, self.spread), rng)
-        if self.teacher and self.body and self._spent <= 2 * self.opening and (shown := world.watch(self.teacher)):
-            actions[0] = self.body.fit(shown.trajectory)
-        trials = world.act(actions, goals)
-        frontier.add(trials.actions, space.weighted(space.of(trials)), self._spent)
-        while doubt := frontier.next_doubt(self._spent):
-            self._spent += 1
-            frontier.settle(doubt, space.weighted(space.of(world.act(doubt.action[None])))[0], self._spent)
-        if self.goals and goals is not None:
+        if not self._moves:
+            self._begin(world)
+        if self._spent < self.opening or not len(self._sparseness):
+            self._act(world.actions.sample(self.batch, world.rng), None, world)
+        else:
+            self._explore(world)
+            self._measure_noise(world)
+        while doubt := self._frontier.next_doubt(self._spent):
+            self._frontier.settle(doubt, self._space.weighted(self._repeat(doubt.action, world)), self._spent)
+
+    def _begin(self, world: World) -> None:
+        self._space = space = world.space(self.memory)
+        self._moves = moves_for(self.body.action_phases if self.body else np.zeros(world.actions.dimensions), self.edge)
+        self._bandit = Bandit(np.array([move.prior for move in self._moves]))
+        self._frontier, self._sparseness = Frontier(space.dimensions, self.margin), Sparseness(space.dimensions)
+
+    def _explore(self, world: World) -> None:
+        rng, box, arms = world.rng, world.actions, self._choose(world)
+        moves = [self._moves[arm] for arm in arms]
+        aimed, sparse = np.array([(move.kind == "aim", move.place == "sparse") for move in moves]).T
+        goals = self._goals(moves, world) if world.goal is None else world.goal.repeat(self.batch, axis=0)
+        near = self.memory.nearest(goals, NEIGHBOURS)
+        actions = np.array([move.varied(own[0], own, box, rng) for move, own in zip(moves, near.actions, strict=True)])
+        if aimed.any():
+            answers, shortfalls = self._forecast(goals[aimed])
+            short = ~sparse[aimed] & (shortfalls > self.tolerance * self._reached.span.mean())
+            actions[aimed] = box.perturb(answers, np.where(short, self.bold_spread, self.spread)[:, None], rng)
+
+        outcomes, gaps = self._act(box.clip(actions), goals, world)
+        closed = np.fmax(1 - self._space.distance(goals, outcomes) / (near.distances[:, 0] + 1e-300), 0)
+        self._bandit.reward(arms, gaps**2 * (1 + _PRECISION * aimed * closed))
+        self._novelty += (np.mean(gaps**2) - self._novelty) / 10
+        if self.goals:
             update_competence(goals, self.goals, self.memory, world)
 
-    def _choose(self, reached: Box, space: Space, rng: Rng) -> Array:
-        """From the goal space where that is within reach, so a box that is far too wide does no harm."""
+    def _choose(self, world: World) -> Indices:
+        """Where noise is larger than the gaps, a new outcome is mere luck, and only aimed practice teaches."""
+        arms = self._bandit.choose(self.batch, world.rng)
+        if noise := self._repeats.variance():
+            arms[world.rng.random(self.batch) < noise / (noise + self._novelty / 4)] = AIM_WITHIN
+        arms[world.rng.random(self.batch) < self.opening / self._spent] = RANDOM
+        return arms
+
+    def _goals(self, moves: Sequence[Move], world: World) -> Array:
+        space, reached, goals = self._space, self._reached, np.empty((self.batch, self._space.dimensions))
+        places, aimed = np.array([move.place for move in moves]), np.array([move.kind == "aim" for move in moves])
         weights, margins = space.weighted(np.ones(space.dimensions)), self.margin * reached.span
         near = Box((reached.low - margins) / weights, (reached.high + margins) / weights)
-        source: object = self.goals
-        goals = (self.goals or near).sample(_CANDIDATES * self.batch, rng)
-        if isinstance(source, Bounded):
-            both = Box(near.clip(source.box.low), near.clip(source.box.high))
-            goals = np.where(near.contains(goals)[:, None], goals, both.sample(len(goals), rng))
-        goals = near.clip(goals)
-        gaps = self.memory.nearest(goals, 1).distances[:, 0] / (margins.mean() or 1)
-        beyond = (gaps > 0.25) & (gaps <= 1)
-        surplus = beyond & (beyond.cumsum() > rng.binomial(self.batch, self.edge))
-        # They are taken in their random order, but the surplus comes after those, and what is too far comes last.
-        return goals[np.lexsort((surplus, np.maximum(gaps, 1)))[: self.batch]]
+        for place, (least, most) in _BANDS.items():
+            if count := np.count_nonzero(places == place):
+                band = least * margins.mean(), most * margins.mean()
+                goals[places == place] = around_known(int(count), band, near, self.goals, self.memory, world.rng)
+        if (sparse := places == "sparse").any():
+            goals[sparse] = self._sparseness.draw(int(sparse.sum()), self.memory, self._wanted, world.rng)
+        if (sparse & aimed).any():
+            goals[sparse & aimed] = in_gaps(
+                self.memory.nearest(goals[sparse & aimed], NEIGHBOURS), space, self.memory, world.rng
+            )
+        return goals
 
     def _forecast(self, goals: Array) -> tuple[Array, Array]:
         memory: object = self.memory
         if isinstance(memory, Forecasting):
             return memory.forecast(goals)
         return self.memory.suggest(goals), self.memory.nearest(goals, 1).distances[:, 0]
+
+    def _act(self, actions: Array, goals: Array | None, world: World) -> tuple[Array, Array]:
+        """The outcomes, and how far each lies from all others. A miss is no news, nor is one outside the goals."""
+        outcomes, gaps = self._noted(trials := world.act(actions, goals)), np.zeros(len(trials))
+        self._frontier.add(trials.actions, self._space.weighted(outcomes), self._spent)
+        if (landed := ~np.isnan(outcomes[:, 0])).any():
+            near = self.memory.nearest(outcomes[landed], NEIGHBOURS).distances
+            self._sparseness.add(outcomes[landed], near[:, -1])
+            gaps[landed] = np.minimum(near[:, :2].max(axis=1), self.margin * self._reached.span.max())
+        return outcomes, gaps * self._among_goals(outcomes)
+
+    def _measure_noise(self, world: World) -> None:
+        """A few times at first and, on a body that does not repeat exactly, now and then."""
+        later = min(self._spent, WATCHED) // _REPEAT_EVERY if self._repeats.variance() != 0 else 0
+        if self._repeated < _FIRST_REPEATS + later:
+            self._repeated += 1
+            known = self._sparseness.draw(1, self.memory, self._wanted, world.rng)
+            self._repeat(self.memory.nearest(known, 1).actions[0, 0], world)
+
+    def _repeat(self, action: Array, world: World) -> Array:
+        return np.asarray(self._noted(world.act(action[None]))[0])
+
+    def _noted(self, trials: Trials) -> Array:
+        self._spent += len(trials)
+        self._repeats.add(trials.actions, self._space.embed(outcomes := self._space.of(trials)))
+        return outcomes
+
+    def _among_goals(self, outcomes: Array) -> Mask:
+        bounded: object = self.goals
+        return bounded.box.contains(outcomes) if isinstance(bounded, Bounded) else np.ones(len(outcomes), dtype=bool)
+
+    def _wanted(self, outcomes: Array) -> Mask:
+        """As parents. One beyond the frontier may be a wrong reading."""
+        return self._among_goals(outcomes) & self._reached.contains(self._space.weighted(outcomes))
+
+    @property
+    def _reached(self) -> Box:
+        assert self._frontier.box
+        return self._frontier.box

@@ -4,7 +4,7 @@ from typing import Literal
 
 from attrs import define, field
 
-from autotelic import Array, Demonstration, GoalSpace, Memory, Mimic, Strategy, Teacher, World, parameter
+from autotelic import Array, Demonstration, GoalSpace, InputError, Memory, Mimic, Strategy, Teacher, World, parameter
 from autotelic_plugins.strategies.shared.competence import update_competence
 
 
@@ -14,7 +14,7 @@ class Imitation(Strategy):
 
     body: Mimic
     teacher: Teacher
-    goals: GoalSpace
+    goals: GoalSpace | None
     memory: Memory
     tries: int = parameter(5, "Actions per episode.", at_least=1, at_most=10_000)
     radius: float = parameter(
@@ -24,6 +24,10 @@ class Imitation(Strategy):
         "anything", "What to ask for: the teacher's choice, a drawn goal, or a movement like the best known for it."
     )
     _latest: tuple[Array, Array] | None = field(init=False, default=None)
+
+    def __attrs_post_init__(self) -> None:
+        if self.request != "anything" and not self.goals:
+            raise InputError(f'request = "{self.request}" needs a [goals] table to draw from.')
 
     def episode(self, world: World) -> None:
         """If the teacher declines, practise the latest demonstration again, or act at random if there is none."""
@@ -35,12 +39,14 @@ class Imitation(Strategy):
         action, goal = self._latest
         steps = world.rng.uniform(-self.radius, self.radius, (self.tries, len(action))) * world.actions.span / 2
         world.act(world.actions.clip(action + steps), goal)
-        update_competence(goal, self.goals, self.memory, world)
+        if self.goals:
+            update_competence(goal, self.goals, self.memory, world)
 
     def _ask(self, world: World) -> Demonstration | None:
-        if self.request == "anything" and world.goal is None:
-            return world.watch(self.teacher)
-        goal = self.goals.sample(1, world.rng) if world.goal is None else world.goal
+        if (goal := world.goal) is None:
+            if self.request == "anything" or not self.goals:
+                return world.watch(self.teacher)
+            goal = self.goals.sample(1, world.rng)
         if self.request == "movement":
             return world.watch(self.teacher, movement=self.body.trajectory(self.memory.suggest(goal)[0]))
         return world.watch(self.teacher, world.space(self.memory).whole(goal, len(world.rest)))

@@ -6,7 +6,8 @@ import numpy as np
 from attrs import frozen
 
 from autotelic import Array, Indices, Prediction, Space
-from autotelic_plugins.memories.models.local_models import Kernel, LocalModels
+from autotelic_plugins.memories.models.kernels import Kernel
+from autotelic_plugins.memories.models.local_models import LocalModels
 from autotelic_plugins.memories.models.neighbourhoods import ActionSearch, in_batches
 
 _HELD_OUT = 512

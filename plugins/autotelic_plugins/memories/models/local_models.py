@@ -5,7 +5,7 @@ from attrs import frozen
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from autotelic import Array, Indices
-from autotelic_plugins.memories.models.metric import Metric
+from autotelic_plugins.memories.models.kernels import Kernel
 
 _IGNORED = 1e6
 """The noise variance that makes a model ignore a miss."""
@@ -14,19 +14,6 @@ _MOST_WRONG = 4
 """The most trials of one model that can be found to be wrong readings."""
 _EXPLAINED = 0.05
 """Trials are wrong readings if a model's misfit falls to this share without them."""
-
-
-@frozen(eq=False)
-class Kernel:
-    """1 + exp(−|a − b|² / 2 length²) under a metric, and the noise variance as a share of the signal's."""
-
-    metric: Metric
-    length: float
-    noise: float
-
-    def place(self, actions: Array) -> Array:
-        """Where the kernel is 1 + exp(−|a − b|² / 2)."""
-        return self.metric.stretch(actions) / self.length
 
 
 @frozen(eq=False)
@@ -49,7 +36,7 @@ class LocalModels:
         halves, ones = (places**2).sum(axis=2, keepdims=True) / 2, np.ones((*landed.shape, 1))
         # −|a − b|² / 2 as one product, and then each matrix turns into its root in place.
         roots = np.dstack([places, -halves, ones]) @ np.dstack([places, ones, -halves]).mT
-        np.exp(roots, out=roots)
+        roots = kernel.likeness(roots)
         roots += 1
         diagonal = np.arange(actions.shape[1])
         roots[:, diagonal, diagonal] += np.where(landed, kernel.noise, _IGNORED)
@@ -96,38 +83,48 @@ class LocalModels:
         """Each trial's squared leave-one-out error over the variance expected of it, (n, m, outcome dimensions)."""
         return np.asarray(self.weights**2 / self._precisions()[..., None])
 
-    def likeness(self, points: Array) -> Array:
-        """From 0 to 1, between each model's point (n, action dimensions) and its trials, (n, m)."""
-        return self._around(points)[0]
+    def expect(self, points: Array) -> tuple[Array, Array, Array]:
+        """The outcome at each model's point (n, action dimensions), its variance, and the odds of a miss.
+
+        The signal's variance comes from the leave-one-out errors nearby, so it is large where the body is noisy or
+        rough. Trials count by 1 / distance², but for that estimate none more than the third nearest.
+        """
+        (outcomes, variances), (squares, expected) = self.predict(points), self.left_out()
+        closeness = 1 / (1e-30 - self._around(points)[0])
+        counted = closeness * self.landed
+        third = np.sort(counted, axis=1)[:, -3:][:, :1]
+        counted = np.minimum(counted, np.where(third > 0, third, np.inf))
+        signal = (counted * squares / expected).sum(axis=1) / counted.sum(axis=1)
+        return outcomes, signal * variances, (closeness * (1 - self.landed)).sum(axis=1) / closeness.sum(axis=1)
 
     def predict(self, points: Array) -> tuple[Array, Array]:
         """The outcome at each point, and its variance as a share of the signal's, noise included."""
-        kernel = self.likeness(points)[:, None] + 1
+        kernel = self.kernel.likeness(self._around(points)[0])[:, None] + 1
         explained = ((self.roots @ kernel.mT) ** 2).sum(axis=(1, 2))
         return (kernel @ self.weights)[:, 0], np.maximum(2 - explained, 0) + self.kernel.noise
 
     def jacobians(self, points: Array) -> tuple[Array, Array]:
         """The outcome at each point, and its derivative (n, outcome dimensions, action dimensions)."""
-        likeness, offsets = self._around(points)
-        slopes = self.kernel.place((likeness[..., None] * self.weights).mT @ offsets)
-        return ((likeness[:, None] + 1) @ self.weights)[:, 0], slopes
+        exponents, offsets = self._around(points)
+        slopes = self.kernel.place((self.kernel.pull(exponents)[..., None] * self.weights).mT @ offsets)
+        return ((self.kernel.likeness(exponents)[:, None] + 1) @ self.weights)[:, 0], slopes
 
     def solve(self, goals: Array, low: Array, high: Array, stride: float) -> Array:
         """The points that the models expect to reach `goals`: damped Gauss-Newton steps from 0, within the bounds."""
-        points, eye = np.zeros_like(low), np.eye(goals.shape[1])
+        points, wide = np.zeros_like(low), goals.shape[1] > low.shape[1]
         for _ in range(_STEPS):
             outcomes, slopes = self.jacobians(points)
             wanted = (goals - outcomes)[..., None]
             push = (slopes.mT @ wanted)[..., 0]
             slopes = slopes * ~(((points <= low) & (push < 0)) | ((points >= high) & (push > 0)))[:, None]
-            gram = slopes @ slopes.mT
+            gram = slopes.mT @ slopes if wide else slopes @ slopes.mT  # Either gives the step. One is smaller.
             # This damping keeps a step shorter than `stride`, and vanishes as the goal comes near.
             damping = (
                 (wanted**2).sum(axis=1) / (2 * stride) ** 2 + 1e-9 * np.trace(gram, axis1=1, axis2=2)[:, None] + 1e-300
             )
-            points = np.clip(
-                points + (slopes.mT @ np.linalg.solve(gram + damping[..., None] * eye, wanted))[..., 0], low, high
-            )
+            gram += damping[..., None] * np.eye(gram.shape[1])
+            step = np.linalg.solve(gram, slopes.mT @ wanted) if wide else slopes.mT @ np.linalg.solve(gram, wanted)
+            points = np.clip(points + step[..., 0], low, high)
         return points
 
     def _precisions(self) -> Array:
@@ -142,4 +139,4 @@ class LocalModels:
 
     def _around(self, points: Array) -> tuple[Array, Array]:
         offsets = self.places - self.kernel.place(points)[:, None]
-        return np.exp(np.einsum("nmd,nmd->nm", offsets, offsets) / -2), offsets
+        return np.einsum("nmd,nmd->nm", offsets, offsets) / -2, offsets

@@ -1,0 +1,64 @@
+"""How alike the outcomes of two actions are expected to be."""
+
+from typing import Literal
+
+import numpy as np
+from attrs import frozen
+
+from autotelic import Array
+from autotelic_plugins.memories.models.metric import Metric
+
+Shape = Literal["Gaussian", "Matérn 5/2", "Matérn 3/2"]
+"""From the smoothest to the roughest. A Matérn kernel lets the nearest trials speak, whatever farther ones say."""
+
+EXACT: list[tuple[Shape, float, float]] = [
+    ("Gaussian", 0.4, 1e-8),
+    ("Gaussian", 0.8, 1e-8),
+    ("Matérn 5/2", 1.5, 1e-11),
+    ("Matérn 3/2", 1.5, 1e-9),
+]
+"""Shapes and lengths to choose among, with just the noise that keeps a matrix invertible."""
+SMOOTHING: list[tuple[Shape, float, float]] = [
+    ("Gaussian", 0.8, 1e-5),
+    ("Matérn 3/2", 1.5, 1e-5),
+    ("Gaussian", 0.8, 1e-3),
+    ("Matérn 3/2", 1.5, 1e-3),
+    ("Matérn 3/2", 0.5, 0.03),
+]
+"""Further ones, for a body that is not known to repeat exactly."""
+
+
+@frozen(eq=False)
+class Kernel:
+    """1 + k(|a − b| / length) under a metric, and the noise variance as a share of the signal's."""
+
+    metric: Metric
+    shape: Shape
+    length: float
+    noise: float
+
+    @property
+    def smooths(self) -> bool:
+        """Whether its noise is large enough to move a prediction well away from a stored outcome."""
+        return self.noise >= 1e-3
+
+    def place(self, actions: Array) -> Array:
+        """Where the length is 1."""
+        return self.metric.stretch(actions) / self.length
+
+    def likeness(self, exponents: Array) -> Array:
+        """k(r), for exponents of −r² / 2, which it may overwrite."""
+        if self.shape == "Gaussian":
+            return np.exp(exponents, out=exponents)
+        r = self._scaled(exponents)
+        return (1 + r if self.shape == "Matérn 3/2" else 1 + r * (1 + r / 3)) * np.exp(-r)
+
+    def pull(self, exponents: Array) -> Array:
+        """−k′(r) / r, which times the offset to a trial is the gradient of the likeness to it."""
+        if self.shape == "Gaussian":
+            return np.exp(exponents)
+        r = self._scaled(exponents)
+        return (3 if self.shape == "Matérn 3/2" else 5 / 3 * (1 + r)) * np.exp(-r)
+
+    def _scaled(self, exponents: Array) -> Array:
+        return np.sqrt(np.maximum(exponents * (-6 if self.shape == "Matérn 3/2" else -10), 0))
