@@ -156,7 +156,7 @@ def test_a_robot_with_no_model_is_taught_and_given_trajectories(write, cli):
             assert (np.abs(np.diff(path.positions, axis=0)) * 50 <= [30, 60]).all()
             ends.append(headings := np.radians(path.positions[-1]).cumsum())
             loop.tell([np.cos(headings).sum(), np.sin(headings).sum()])
-    assert np.isclose(ends, [1, 1.5]).all(axis=1).any()
+    assert np.isclose(ends[:2], [1, 1.5], atol=0.16).all()
     np.testing.assert_allclose(loop.run.demonstrations()[0].outcome, [0.611, 1.839])
     assert "predicted outcome" in cli("reach", "real", "--goal", "1,1", "--trajectory", "t.csv").out
     headings = np.radians(np.loadtxt("t.csv", delimiter=",", skiprows=1)[-1, 1:]).cumsum()

@@ -3,13 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
+from sklearn.gaussian_process.kernels import Matern
 
 import autotelic
 from autotelic import Box, Trials
 from autotelic_plugins.bodies.planar_arm import PlanarArm
 from autotelic_plugins.memories.index import PointIndex
 from autotelic_plugins.memories.locality import Locality, gaussian_mean, unreliability
-from autotelic_plugins.memories.models.local_models import Kernel, LocalModels
+from autotelic_plugins.memories.models.kernels import Kernel
+from autotelic_plugins.memories.models.local_models import LocalModels
 from autotelic_plugins.memories.models.metric import Metric
 from autotelic_plugins.memories.models.neighbourhoods import EXACT_UP_TO, ActionSearch
 
@@ -78,15 +80,16 @@ def test_a_large_memory_still_answers_well(name):
     assert errors.mean() < {"nearest": 2e-4, "locality": 0.02, "regression": 2e-4}[name]
 
 
-def test_a_local_model_matches_the_textbook_and_finite_differences():
+@pytest.mark.parametrize(("shape", "nu"), [("Gaussian", np.inf), ("Matérn 5/2", 2.5), ("Matérn 3/2", 1.5)])
+def test_a_local_model_matches_the_textbook_and_finite_differences(shape, nu):
     rng = np.random.default_rng(0)
     actions, outcomes, point = rng.normal(0, 0.2, (1, 12, 4)), rng.normal(size=(1, 12, 2)), rng.normal(0, 0.1, (1, 4))
     metric = Metric.from_slopes(rng.normal(size=(1, 2, 4)))
-    models = LocalModels.fit(actions, outcomes, Kernel(metric, 0.5, 0.01))
+    models = LocalModels.fit(actions, outcomes, Kernel(metric, shape, 0.5, 0.01))
 
     def textbook(known, seen, at):
         def kernel(one, other):
-            return 1 + np.exp(-cdist(metric.stretch(one), metric.stretch(other), "sqeuclidean") / (2 * 0.5**2))
+            return 1 + Matern(0.5, nu=nu)(metric.stretch(one), metric.stretch(other))
 
         weights = kernel(at, known) @ np.linalg.inv(kernel(known, known) + 0.01 * np.eye(len(known)))
         return weights @ seen, 2.01 - (weights * kernel(at, known)).sum(axis=1)

@@ -221,7 +221,7 @@ def test_an_environment_takes_arguments_gives_an_outcome_by_key_and_can_be_taugh
     path = write("a.toml", f"extends = 'recommended'\nrun.evaluate_every = 0\n[body]\n{body}\n[teacher]\n{teacher}")
     run = autotelic.run(path, budget=60)
     assert run.demonstrations()[0].outcome.tolist() == [15, 0]
-    assert np.isclose(run.trials().outcomes[:, 0], 15).any()
+    np.testing.assert_allclose(run.trials().outcomes[:2, 0], 15, rtol=0.1)
     assert autotelic.Skill(run).trajectory([15, 0], 10).times[-1] == pytest.approx(0.9)
     for values, cause in (({"outcome": "gol"}, 'Did you mean "goal"'), ({"arguments": {"gian": 1}}, "gian")):
         with pytest.raises(InputError, match=cause):

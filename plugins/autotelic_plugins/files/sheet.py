@@ -75,37 +75,20 @@ class Sheet:
 
         With `gaps`, an empty cell is NaN. Otherwise it is a mistake.
         """
-        factors = [self._factor(column, target, unit) for column, target in zip(columns, targets, strict=True)]
-        values = np.full((len(self.rows), len(columns)), np.nan)
-        marked: dict[str, tuple[int, str]] = {}
-        decimal, bare_hundreds = set(), False
-        largest = 1e19 if targets == ["s"] else LARGEST  # A time may count nanoseconds since 1970.
-        for index, (row, cells) in enumerate(self.rows):
-            if self.header and len(cells) > len(self.header):
+        for row, cells in self.rows if self.header else ():
+            if len(cells) > len(self.header):
                 raise self.fault(row, f"has {len(cells)} values, but the header names {len(self.header)}.")
-            for place, column in enumerate(columns):
-                text = cells[column] if column < len(cells) else ""
-                if gaps and BLANK.fullmatch(text):
-                    continue
-                if not NUMBER.fullmatch(text) or abs(value := float(text.replace(",", "."))) > largest:
-                    found = f'holds "{text:.40}", not a number up to 1e12' if text else "is empty"
-                    raise self.fault(row, f"column {self.title(column)} {found}.")
-                if mark := "," if "," in text else "." if "." in text else "":
-                    marked.setdefault(mark, (row, text))
-                    if mark not in decimal and not THOUSANDS.fullmatch(text):
-                        decimal.add(mark)
-                elif abs(value) >= 100:
-                    bare_hundreds = True
-                values[index, place] = value
-        # A mark is a decimal one if some number shows it, or if the separator goes with it and nothing speaks against.
-        usual = "." if self.separator in ", " else "," if self.separator == ";" and not bare_hundreds else ""
-        if len(marked) > 1 or marked.keys() - decimal - {usual}:
-            row, text = max(marked.values())
-            raise self.fault(
-                row,
-                f'the mark in "{text}" may set off decimals or thousands. '
-                "Save the file with commas between the columns, decimal points, and no mark for thousands.",
-            )
+        factors = [self._factor(column, target, unit) for column, target in zip(columns, targets, strict=True)]
+        texts = [self.cells(column) for column in columns]
+        largest = 1e19 if targets == ["s"] else LARGEST  # A time may count nanoseconds since 1970.
+        values = np.array(
+            [[float(text.replace(",", ".")) if NUMBER.fullmatch(text) else np.nan for text in own] for own in texts]
+        ).T
+        for index, place in np.argwhere(~(np.abs(values) <= largest)).tolist():
+            if not (BLANK.fullmatch(text := texts[place][index]) and gaps):
+                found = f'holds "{text:.40}", not a number up to 1e12' if text else "is empty"
+                raise self.fault(self.rows[index][0], f"column {self.title(columns[place])} {found}.")
+        self._refuse_unclear_marks(texts)
         return np.asarray(values * factors)
 
     def tell_what_is_left_out(self, used: Sequence[int]) -> None:
@@ -124,6 +107,27 @@ class Sheet:
 
     def tell(self, text: str) -> None:
         logging.getLogger("autotelic").warning(printable(f"{self.path.name}: {text}"))
+
+    def _refuse_unclear_marks(self, texts: Sequence[Sequence[str]]) -> None:
+        """A mark is a decimal one if a number shows it, or if it goes with the separator and no 100 stands bare."""
+        marks = {mark for own in texts for mark in ",." if mark in "".join(own)}
+        bare = self.separator == ";" and any(
+            text.lstrip("+-").isdigit() and len(text) > 2 + (text[0] in "+-") for own in texts for text in own
+        )
+        usual = "." if self.separator in ", " else "," if self.separator == ";" and not bare else ""
+        if len(marks) > 1 or any(mark != usual and not self._shows_decimals(mark) for mark in marks):
+            firsts = ((index, text) for index, row in enumerate(zip(*texts, strict=True)) for text in row)
+            marked = [(index, text) for index, text in firsts if {*text} & marks]
+            index, text = max(next(entry for entry in marked if mark in entry[1]) for mark in marks)
+            raise self.fault(
+                self.rows[index][0],
+                f'the mark in "{text}" may set off decimals or thousands. '
+                "Save the file with commas between the columns, decimal points, and no mark for thousands.",
+            )
+
+    def _shows_decimals(self, mark: str) -> bool:
+        marked = (text for _, cells in self.rows for text in cells if mark in text)
+        return any(NUMBER.fullmatch(text) and not THOUSANDS.fullmatch(text) for text in marked)
 
     def _factor(self, column: int, target: str, unit: str | None) -> float:
         """By the column's heading, its cell in a row of units, or else a title's unit for this kind of quantity."""

@@ -72,7 +72,8 @@ class EdgeBabbling(Strategy):
     def episode(self, world: World) -> None:
         if not self._moves:
             self._begin(world)
-        if self._spent < self.opening or not len(self._sparseness):
+        reached = self._frontier.box
+        if self._spent < self.opening or not reached or not reached.span.any():  # Nothing has made a difference yet.
             self._act(world.actions.sample(self.batch, world.rng), None, world)
         else:
             self._explore(world)

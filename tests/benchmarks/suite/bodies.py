@@ -14,7 +14,7 @@ from autotelic_plugins.bodies.mjcf import Mjcf
 
 @define
 class Toy(Body):
-    """An arm of three joints must touch a stick's handle, and then a toy with the stick. The outcome is the toy's place."""
+    """An arm of three joints must touch a stick's handle, and then a toy with the stick. The toy is the outcome."""
 
     actions, rest = Box.unit(12), np.array([0.4, 1.25])
 

@@ -47,18 +47,25 @@ class Kernel:
         return self.metric.stretch(actions) / self.length
 
     def likeness(self, exponents: Array) -> Array:
-        """k(r), for exponents of −r² / 2, which it may overwrite."""
+        """k(r) for exponents of −r² / 2, which it overwrites: e^(−r²/2), (1 + s + s²/3) e^−s or (1 + s) e^−s."""
         if self.shape == "Gaussian":
             return np.exp(exponents, out=exponents)
         r = self._scaled(exponents)
-        return (1 + r if self.shape == "Matérn 3/2" else 1 + r * (1 + r / 3)) * np.exp(-r)
+        decay = np.negative(r)
+        np.exp(decay, out=decay)
+        if self.shape == "Matérn 5/2":
+            r *= 1 + r / 3
+        r += 1
+        return np.multiply(r, decay, out=r)
 
     def pull(self, exponents: Array) -> Array:
         """−k′(r) / r, which times the offset to a trial is the gradient of the likeness to it."""
         if self.shape == "Gaussian":
             return np.exp(exponents)
-        r = self._scaled(exponents)
+        r = self._scaled(exponents.copy())
         return (3 if self.shape == "Matérn 3/2" else 5 / 3 * (1 + r)) * np.exp(-r)
 
     def _scaled(self, exponents: Array) -> Array:
-        return np.sqrt(np.maximum(exponents * (-6 if self.shape == "Matérn 3/2" else -10), 0))
+        """√3 r or √5 r, in the place of the exponents, since these arrays are large. Rounding may have made r² < 0."""
+        exponents *= -6 if self.shape == "Matérn 3/2" else -10
+        return np.sqrt(np.abs(exponents, out=exponents), out=exponents)

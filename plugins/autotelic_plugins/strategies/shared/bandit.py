@@ -6,12 +6,12 @@ from autotelic import Array, Indices, Rng
 
 _GREED = 3
 """Odds go by this power of the mean reward. Rewards are noisy and differ little, so it takes a steep law."""
-_EVEN = 0.1
+_EVEN = 0.2
 """The share of choices that ignores the rewards, so that an arm whose time comes later is noticed."""
 _MEMORY = 1000
 """Choices after which a reward counts 1/e as much."""
 _LEVEL_MEMORY = 100
-_MOST = 10
+_MOST = 20
 """Of one reward, as a multiple of the recent mean. One lucky trial must not decide."""
 
 

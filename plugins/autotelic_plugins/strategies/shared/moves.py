@@ -10,7 +10,7 @@ from autotelic import Array, Box, Rng
 
 RANDOM, AIM_WITHIN = 0, 1
 """The numbers of the two moves that every body has."""
-_DEVIATIONS = (0.03, 0.1, 0.3)
+_DEVIATIONS = (0.03, 0.12, 0.5)
 """As shares of an action's range: from within one basin of a rough body to nearly a new movement."""
 _ONSETS = 4
 """The most moments from which a variation may begin."""

@@ -47,4 +47,4 @@ class Sparseness:
 def _by_weight(weights: Array, count: int, rng: Rng) -> Indices:
     """Uniform where all are 0."""
     sums = (weights if weights.any() else np.ones(len(weights))).cumsum()
-    return sums[:-1].searchsorted(sums[-1] * rng.random(count), side="right")
+    return np.asarray(sums[:-1].searchsorted(sums[-1] * rng.random(count), side="right"))
