@@ -1,4 +1,4 @@
-"""The bodies of the suite. The public models come from their own packages, and from MuJoCo Menagerie."""
+"""The bodies of the suite. The public models come from their own packages, or from the folder that ROBOTS names."""
 
 import os
 from functools import cache
@@ -9,7 +9,7 @@ import numpy as np
 from attrs import define
 
 from autotelic import Body, Box, Trials
-from autotelic_plugins.bodies.mjcf import Mjcf
+from autotelic_plugins.bodies import Gym, Mjcf
 
 
 @define
@@ -32,7 +32,7 @@ class Toy(Body):
 
 def model(package, file, outcome, duration=1.0, **values):
     def make(**more):
-        spec = find_spec(package) if package != "MENAGERIE" else None
+        spec = find_spec(package) if package != "ROBOTS" else None
         folder = Path(spec.submodule_search_locations[0] if spec else os.environ[package])
         [path] = sorted(folder.rglob(file))[:1]
         return Mjcf(model=path, outcome=outcome, duration=duration, **values | more)
@@ -49,12 +49,19 @@ BODIES = {
     "fish": model("dm_control", "fish.xml", "torso", 1.5, movement="free"),
     "ball in cup": model("dm_control", "ball_in_cup.xml", "ball", 0.8),
     "myofinger": model("myo_sim", "myofinger_v0.xml", "IFtip", 0.5),
-    "iiwa reaching": model("MENAGERIE", "iiwa14.xml", "attachment_site", max_speed=4),
-    "iiwa pushing": model("MENAGERIE", "push.xml", "cube", movement="free"),
+    "iiwa reaching": model("ROBOTS", "iiwa14.xml", "attachment_site", max_speed=4),
+    "iiwa pushing": model("ROBOTS", "push.xml", "cube", movement="free"),
     "toy": Toy,
 }
 EIGHT = [*BODIES][:8]
-UNTUNED = []
+UNTUNED = {
+    "myo elbow": model("myo_sim", "myoelbow_2dof6muscles.xml", "wrist", 0.5),
+    "Sawyer, by torques": model("robosuite", "sawyer/robot.xml", "right_hand", 0.6),
+    "Kinova Gen3, by servos": model("robosuite", "kinova3/robot.xml", "right_hand", 0.5, servos=True, max_speed=8),
+    "lunar lander": lambda: Gym(env="LunarLander-v3", outcome=[0, 1], steps=80, arguments={"continuous": True}),
+}
+"""These were chosen, and first run, after the learner's defaults were frozen."""
+BODIES |= UNTUNED
 NOISY = {
     "half cheetah, noisy": ("half cheetah", {"noise": 0.02}),
     "pusher, noisy": ("pusher", {"noise": 0.05}),
