@@ -387,3 +387,13 @@ def test_a_changed_helper_or_order_of_options_is_another_condition(write, monkey
         )
         == 2
     )
+
+
+def test_stored_trials_are_tested_through_another_memory_without_practising_again(cli):
+    words = "compare", "arm-random", "--seeds", "0", "--budget", 300, "--jobs", 1, "--memory"
+    found = json.loads(cli(*words, "nearest", "--memory", "regression", "--json").out)
+    [run], grid = found["conditions"]["arm-random"], found["memories"]["arm-random"]
+    assert grid["nearest"] == [run["evaluations"][-1]["metrics"]]
+    straight = autotelic.run("arm-random", budget=300, settings={"memory.use": "regression"})
+    assert grid["regression"] == [straight.evaluations()[-1].metrics]
+    assert 'Did you mean "nearest"' in cli(*words, "neerest").err

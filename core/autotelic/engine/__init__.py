@@ -7,6 +7,7 @@
 
 from autotelic.engine.evidence import Evidence, repeats
 from autotelic.engine.outcomes import readable, roll_out, scored, try_all
+from autotelic.engine.rescoring import rescore
 from autotelic.engine.running import amend, execute, lay_out, plan_of, wire_for
 from autotelic.engine.same_body import BodyCheck
 from autotelic.engine.seeds import first_noise_seed, one_blas_thread
@@ -26,6 +27,7 @@ __all__ = [
     "plan_of",
     "readable",
     "repeats",
+    "rescore",
     "roll_out",
     "scored",
     "trajectory_of",

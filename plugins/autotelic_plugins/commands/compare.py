@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from autotelic import Registry
 from autotelic_plugins.commands.options import Budget, Json, Plugins, Settings, read_settings
 from autotelic_plugins.commands.terminal import command_line, only_json, progress_bar, say, say_json, say_table
 
@@ -30,12 +31,19 @@ def compare(
         Path | None, Option(metavar="DIR", help="The study's folder. By default, one under studies/.")
     ] = None,
     metric: Metric = None,
+    memories: Annotated[
+        list[str] | None,
+        Option("--memory", metavar="NAME", help="Also test the same trials through this memory. May be repeated."),
+    ] = None,
     plugins: Plugins = None,
     as_json: Json = False,
 ) -> None:
     """Run scenarios over many seeds, and compare them. The same command again runs only what is missing."""
     from autotelic_plugins import studies
+    from autotelic_plugins.studies.memories import rescored
 
+    for memory in memories or ():
+        Registry(plugins or ()).component(memory)  # A mistyped name is refused before the runs, not after.
     sweeps = {address: values.read() for address, values in read_settings(vary, "--vary").items()}
     try:
         with only_json(as_json), progress_bar() as bar:
@@ -65,12 +73,15 @@ def compare(
     for (name, seed), text in sorted(study.failures.items()):
         say(f"{name}, seed {seed}, failed: {text.splitlines()[-1] if text in told else text}", stderr=True)
         told.add(text)
+    with only_json(as_json):
+        grid = rescored(study, memories, plugins or (), jobs) if memories else {}
     if metric or not as_json:
         from autotelic_plugins.studies import statistics
 
         conditions = statistics.results(study.runs(), metric, len(study.manifest()["seeds"]))
+        conditions += statistics.through_memories(conditions, grid)
     if as_json:
-        say_json(study.summary())
+        say_json(study.summary() | ({"memories": grid} if grid else {}))
     else:
         say(f"Stored in {study.folder}. For the figures: {command_line('report', study.folder)}\n")
         say_table(*statistics.result_table(conditions))

@@ -16,7 +16,7 @@ from autotelic_plugins.studies.job import Job
 
 def run_locally(jobs: Sequence[Job], workers: int) -> Generator[tuple[Job, str | None], None, None]:
     """Yield each job as it ends, with its failure if any. Each worker is a pool of one, so a crash costs one run."""
-    waiting, free = list(reversed(jobs)), [_pool() for _ in range(min(workers, len(jobs)))]
+    waiting, free = list(reversed(jobs)), [worker_pool() for _ in range(min(workers, len(jobs)))]
     busy: dict[Future[str | None], tuple[Job, Any]] = {}
     try:
         while waiting or busy:
@@ -29,7 +29,10 @@ def run_locally(jobs: Sequence[Job], workers: int) -> Generator[tuple[Job, str |
                 try:
                     failure = future.result()
                 except BrokenProcessPool:
-                    failure, pool = "Its process died: it crashed, or was killed, perhaps for lack of memory.", _pool()
+                    failure, pool = (
+                        "Its process died: it crashed, or was killed, perhaps for lack of memory.",
+                        worker_pool(),
+                    )
                 free.append(pool)
                 yield job, failure
     finally:
@@ -37,8 +40,8 @@ def run_locally(jobs: Sequence[Job], workers: int) -> Generator[tuple[Job, str |
             pool.shutdown(wait=True, kill_workers=True)
 
 
-def _pool() -> Any:
-    return ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"})
+def worker_pool(workers: int = 1) -> Any:
+    return ProcessPoolExecutor(workers, initializer=_serve, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"})
 
 
 def _serve(driver: int) -> None:

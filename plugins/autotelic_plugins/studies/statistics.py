@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 from scipy import stats
 
 from autotelic import Array, Errors, InputError, Run, hint
 from autotelic_plugins.points import score_text
+from autotelic_plugins.studies.memories import Grid
 from autotelic_plugins.studies.stored import main_test
 from autotelic_plugins.survey.tiles import coverage
 
@@ -105,6 +106,17 @@ def results(runs: Mapping[str, Sequence[Run]], metric: str | None, seeds: int) -
         found.append(Result(name, chosen, values, demonstrations, covered, seconds, common_goals(group), notes))
     if metric and metric not in known and any(runs.values()):
         raise InputError(f'No run has the metric "{metric}". {hint(metric, known)}')
+    return found
+
+
+def through_memories(conditions: Sequence[Result], grid: Grid) -> list[Result]:
+    """A further result for each condition and each other memory that its trials were tested through."""
+    found = []
+    for result in conditions:
+        for memory, metrics in grid.get(result.condition, {}).items():
+            values = [own.get(result.metric, math.nan) for own in metrics]
+            values += [math.nan] * (len(result.values) - len(values))
+            found.append(evolve(result, condition=f"{result.condition}, through {memory}", values=values, notes=()))
     return found
 
 
