@@ -20,8 +20,9 @@ from autotelic import InputError, Skill
 
 BUDGET, SEARCH = 300, 300
 MODELS = {
-    "example-robot-data": "panda.urdf panda_hand_tcp, ur5_robot.urdf tool0, ur10_robot.urdf tool0, xarm7.urdf link_eef, "
-    "kinova.urdf j2s6s200_end_effector, z1.urdf gripperMover, so101.urdf gripper_frame_link, TwoDofs.urdf Tip, "
+    "example-robot-data": "panda.urdf panda_hand_tcp, ur5_robot.urdf tool0, ur10_robot.urdf tool0, "
+    "xarm7.urdf link_eef, kinova.urdf j2s6s200_end_effector, z1.urdf gripperMover, "
+    "so101.urdf gripper_frame_link, TwoDofs.urdf Tip, "
     "finger_edu.urdf finger_tip_link, solo12.urdf FR_FOOT, allegro_right_hand.urdf link_3.0_tip, ur3.urdf tool0",
     "ROBOTS": "iiwa14.xml attachment_site",
     "dm_control": "acrobot.xml tip, ball_in_cup.xml ball, cheetah.xml torso, finger.xml fingertip, hopper.xml torso, "

@@ -9,7 +9,9 @@ import pytest
 from attrs import evolve
 
 import autotelic.scenarios.plan
+from autotelic_plugins.evaluations import reach
 from autotelic_plugins.studies import design
+from autotelic_plugins.survey.cache import cached_goals
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -27,7 +29,9 @@ def test_the_page_works(page, cli, write, monkeypatch):
         lambda scenario, schedule, *rest: plan(scenario, evolve(schedule, budget=min(schedule.budget, 40)), *rest),
     )
     monkeypatch.setattr(design, "read_seeds", lambda _: [0])
+    monkeypatch.setattr(reach, "cached_goals", lambda body, space, _: cached_goals(body, space, 200))
     shutil.copy(ROOT / "docs/examples/two-links.xml", ".")
+    shutil.copytree(ROOT / "docs/examples/arm", "arm")
     for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         if name := re.match(r"# (\S+\.\w+)\n", text):
             write(name[1], text)
@@ -36,7 +40,7 @@ def test_the_page_works(page, cli, write, monkeypatch):
         else:
             for words in (shlex.split(line, comments=True) for line in re.split(r"\n|&&", text)):
                 if words[:1] == ["autotelic"]:
-                    result = cli(*words[1:])
+                    result = cli(*["200" if word == "10000" else word for word in words[1:]])
                     assert result.status == 0, (words, result.err)
 
 

@@ -286,3 +286,11 @@ def test_a_new_scenario_runs_unedited_and_drives_only_what_matters(write, cli):
     assert autotelic.check("m.toml").description.primitive.joints == ["a", "b"]
     assert cli("run", "m.toml", "--budget", 20, "--set", "evaluation.search=100").status == 0
     assert "already exists" in cli("new-scenario", path).err
+
+
+def test_a_run_whose_copy_of_the_model_is_incomplete_leaves_no_folder(write, monkeypatch):
+    write("a.obj", TETRAHEDRON)
+    monkeypatch.setattr(Mjcf, "places", lambda self: {})
+    with pytest.raises(InputError, match="own copies"):
+        learn(write("m.xml", links(more='<asset><mesh file="a.obj"/></asset>')))
+    assert not [*Path("runs").iterdir()]

@@ -9,7 +9,7 @@ from typing import Any
 
 import tomli_w
 
-from autotelic.api.abilities import Delegated, Restored, Stepped, Surveying, Threaded
+from autotelic.api.abilities import Bundled, Delegated, Restored, Stepped, Surveying, Threaded
 from autotelic.api.errors import InputError
 from autotelic.api.interfaces import Body, Evaluation, Teacher
 from autotelic.api.records import Trials
@@ -158,6 +158,12 @@ def lay_out(wiring: Wiring, registry: Registry, out: Path | None, caller: Caller
     document, inputs = resolved(wiring)
     folder = out or folders.new_folder(Path("runs"), f"{plan.scenario.name}-seed{plan.schedule.seed}")
     folders.create_folder(folder, document, inputs, facts, real=bool(caller.move))
+    if isinstance(wiring.components["body"], Bundled):
+        try:
+            wire(plan_of(Run(folder), registry, ["body"]))
+        except InputError as error:
+            folders.discard(folder)
+            raise InputError(f"The body cannot be built from the run's own copies of its files: {error}") from None
     return Run(folder)
 
 

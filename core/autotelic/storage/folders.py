@@ -76,6 +76,15 @@ def create_folder(
         (folder / _UNFINISHED).replace(folder / STORE)
 
 
+def discard(folder: Path) -> None:
+    """Take back what `create_folder` has just laid out."""
+    shutil.rmtree(folder / "inputs")
+    for name in (STORE, SCENARIO, JOURNAL, LOCK):
+        (folder / name).unlink(missing_ok=True)
+    with suppress(OSError):  # It may be the working folder.
+        folder.rmdir()
+
+
 def copy_inputs(inputs: Mapping[str, Path], folder: Path) -> None:
     """Copy each file to its place under `folder`."""
     for place, file in inputs.items():

@@ -54,14 +54,16 @@ def explored(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
         if len(plane) == 1:
             axes.stairs(counts, edges[0], fill=True, color=condition.colour)
         else:
-            mesh = axes.pcolormesh(*edges, np.ma.masked_equal(counts.T, 0), norm=scale, rasterized=True)
+            # An image, since in a PDF each rasterised mesh would keep a buffer as large as the whole figure.
+            mesh = axes.pcolorfast(edges[0][[0, -1]], edges[1][[0, -1]], np.ma.masked_equal(counts.T, 0), norm=scale)
         axes.set_title(condition.label if counts.any() else f"{condition.label}\n(no practice)")
         label_plane(axes, [condition.axes_of("")[column] for column in plane], "trials per run")
         for cell in np.argwhere(counts):
             centre = [(side[i] + side[i + 1]) / 2 for side, i in zip(edges, cell, strict=True)]
             rows.append([condition.name, " ".join(map(str, plane)), *[*centre, ""][:2], counts[tuple(cell)]])
     if mesh:
-        figure.colorbar(mesh, ax=grid, label="trials per run", shrink=0.8, format="{x:g}")
+        bar = figure.colorbar(mesh, ax=grid, label="trials per run", shrink=0.8, format="{x:g}")
+        bar.ax.yaxis.set_minor_formatter(LogFormatter())  # The default one writes formulas, which are turned off.
     caption = "The histogram of explored outcomes, as a mean over seeds."
     yield ReportFigure("explored", caption, figure, ["condition", "outcome columns", "x", "y", "trials"], rows)
 
