@@ -206,3 +206,20 @@ def test_a_corrected_answer_to_a_test_changes_its_score(few_goals):
             loop.tell([0, 0] if question.test else robot(question.action))
         loop.correct([0, -0.6])
     assert loop.run.evaluations()[-1].metrics["error"] == pytest.approx((0.5**0.5 + 0.1**0.5) / 3)
+
+
+def test_the_latest_answer_is_the_one_given_last_and_a_told_trajectory_keeps_its_units(write):
+    with AskTell(write("r.toml", ROBOT), "real", budget=4, tests=False) as loop:
+        for number in range(3):
+            loop.ask()
+            loop.tell([number, 0])
+        loop.take_back(0)
+        loop.ask()
+        loop.tell([9, 9])
+        loop.correct([0.5, 0])
+        assert loop.run.trials().outcomes[:, 0].tolist() == [0.5, 1, 2]
+        loop.ask()
+        with pytest.raises(InputError, match="ranges"):
+            loop.tell([0, 0], autotelic.Trajectory([0, 1], [[10, 0], [500, 0]]))
+        loop.tell([0, 0], autotelic.Trajectory([0, 1], [[0, 0.17], [np.pi / 4, 0]], ["elbow", "shoulder"], ["rad"] * 2))
+    np.testing.assert_allclose(loop.run.trials().actions[-1], [0, 0.5], atol=1e-12)

@@ -191,7 +191,7 @@ def test_chosen_actuators_move_within_their_range_while_the_others_hold(write):
 def test_a_hinge_keeps_to_one_turn_unless_more_is_asked_for(write):
     path = write("m.xml", links(SERVOS.replace("-2 2", "-6.3 6.3"), '<keyframe><key qpos="1 -5"/></keyframe>'))
     np.testing.assert_allclose(Mjcf(model=path, outcome="tip").primitive.ranges.low, [1 - np.pi, -6.3])
-    assert Mjcf(model=path, outcome="tip", ranges={"*": (-6, 9)}).primitive.ranges.high.tolist() == [6.3, 6.3]
+    assert Mjcf(model=path, outcome="tip", ranges={"*": (-6, 7)}).primitive.ranges.high.tolist() == [6.3, 6.3]
 
 
 def test_joints_axes_and_orientations_are_outcomes(write):
@@ -241,6 +241,20 @@ def test_a_forbidden_contact_is_a_miss_as_is_any_of_an_arm_that_reaches(write):
     assert np.isnan(outcome(Mjcf(model=ARM, outcome="tool0", floor=0), 0, 1, 0.5)).all()
 
 
+def test_a_contact_at_the_start_hides_no_other_and_a_urdfs_first_link_hits_a_fixed_one(write, notices):
+    posts = '<worldbody><geom size=".05" pos="0 .5 1"/><geom size=".05" pos=".669 0 1"/></worldbody>'
+    body = Mjcf(model=write("m.xml", links(more=posts)), outcome="tip")
+    assert np.isnan([outcome(body, 1, 0)[0], outcome(body, -1, 0)[0]]).tolist() == [True, False]
+    assert "never count as collisions: " in notices.text
+    ball = '<collision><origin xyz="{}"/><geometry><sphere radius=".02"/></geometry></collision>'.format
+    post = f'<link name="post">{ball("0 .3 .1")}</link><joint name="p" type="fixed"><parent link="base"/>'
+    text = ARM.read_text().replace(
+        '<link name="turret">', f'{post}<child link="post"/></joint><link name="turret">{ball(".3 0 0")}'
+    )
+    body = Mjcf(model=write("m.urdf", text), outcome="tool0")
+    assert np.isnan([outcome(body, 1, 0, 0)[0], outcome(body, -1, 0, 0)[0]]).tolist() == [True, False]
+
+
 def test_a_rangefinder_that_sees_nothing_misses_and_rest_is_that_of_doing_nothing(write):
     sensors = '<rangefinder name="eye" site="tip"/><jointpos name="slow" joint="a" nsample="2" interval=".1"/>'
     more = f'<worldbody><geom size=".1" pos="1 0 1"/></worldbody><sensor>{sensors}</sensor>'
@@ -265,6 +279,10 @@ def test_sensor_noise_has_its_size_and_comes_from_the_seed(write):
         (links(), {"keyframe": "hom"}, "no keyframe"),
         (links(), {"actuators": ["c*"]}, "Choose from: a, b"),
         (links(), {"ranges": {"a": (3, 4)}}, "leaves nothing"),
+        (links(), {"ranges": {"*": (-45, 45)}}, "in radians"),
+        (ARM.read_text(), {"outcome": "tool0", "start": {"elbow": 45}}, "outside the range of elbow"),
+        (ARM.read_text(), {"outcome": "tool0", "floor": 0.2}, "upper_arm would start in it"),
+        (links(inside='<geom name="g" size="1" contype="0" conaffinity="0"/>'), {"at_contact": ["g"]}, "never touch"),
         (links(), {"outcome": "tip.w"}, "has no part"),
         (links(MOTORS), {"max_speed": 1}, "servos = true"),
         (links(), {"at_contact": ["lowr"]}, 'Did you mean "lower"'),

@@ -12,6 +12,7 @@ import autotelic
 from autotelic import InputError
 from autotelic_plugins.bodies.gym import Gym
 from autotelic_plugins.bodies.mjcf import Mjcf
+from autotelic_plugins.files.demonstrations import read_demonstrations
 
 ASSETS = Path(gymnasium.__file__).parent / "envs/mujoco/assets"
 TWO_LINKS = Path(__file__).parents[2] / "docs/examples/two-links.xml"
@@ -226,3 +227,17 @@ def test_an_environment_takes_arguments_gives_an_outcome_by_key_and_can_be_taugh
     for values, cause in (({"outcome": "gol"}, 'Did you mean "goal"'), ({"arguments": {"gian": 1}}, "gian")):
         with pytest.raises(InputError, match=cause):
             Gym(**{"env": "Slider-v0", "outcome": "goal"} | values)
+
+
+def test_an_environment_is_shown_commands_as_they_are_and_never_angles(write):
+    for name, columns in (("Pendulum-v1", "action_0"), ("Reacher-v5", "action_0,action_1")):
+        rows = "".join(
+            f"{t},{','.join([value] * columns.count('_'))}\n"
+            for t, value in ((0, "1"), (0.6, "1"), (0.7, "-1"), (1, "-1"))
+        )
+        [one] = read_demonstrations(
+            write("d.csv", f"time,{columns}\n{rows}"), Gym(env=name, outcome=[0], steps=15)
+        ).values()
+        assert one.trajectory.times.tolist() == [0, 0.6, 0.7, 1]
+    with pytest.raises(InputError, match="forces or the like"):
+        read_demonstrations(write("d.csv", "time,theta_0\n0,0\n1,1\n"), Gym(env="Pendulum-v1", outcome=[0]))

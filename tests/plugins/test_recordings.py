@@ -75,6 +75,10 @@ LAYOUTS = {
         "Stamp,Stamp,Position,Position,Position,Velocity\nseconds,nseconds,pan,lift,elbow,pan",
         lambda t, *q: [EPOCH + int(t), int(t % 1 * 1e9), *q, 9],
     ),
+    "names in cells": table(
+        "episode,t,name0,name1,name2,velocity0,position0 (deg),position1,position2",
+        lambda t, *q: [1, t, *NAMES, 9, *np.degrees(q)],
+    ),
     "epoch milliseconds": table("Timestamp;q1;q2;q3", lambda t, *q: [ns(t) // 10**6, *q], ";"),
     "dates": table("time,elbow_joint,lift_joint,pan_joint", lambda t, *q: [f"2026/01/02 10:00:{t:06.3f}", *q[::-1]]),
     "stated units": table(
@@ -187,6 +191,7 @@ def test_a_missing_extra_is_named(write, monkeypatch):
         (PLAIN * 2, "row 7: time must rise"),
         (PLAIN.replace("pan", "pan (ticks)"), "names a unit"),
         (PLAIN.replace("pan", "pan (mm)"), "not known to convert to rad"),
+        (PLAIN.replace("pan", "pan (rad/s)"), "not known to convert to rad"),
         (PLAIN.replace("lift", "lyft"), "no column for lift"),
         (PLAIN.partition("\n")[2], "no header"),
         (table("t,pan,lift,elbow", lambda t, *q: [t * 1000, *q]), "not in seconds"),
@@ -224,6 +229,20 @@ def test_numbered_joints_are_refused_where_the_order_is_in_doubt_and_a_wrong_one
         shown(path, model(write, servo("b") + servo("a")))
     shown(path, model(write, servo("a") + servo("b")))
     assert "order or the outcome's frame may differ" in notices.text
+
+
+def test_no_column_is_taken_for_another_joint_or_for_the_outcome(write):
+    def renamed(*names):
+        text = URDF.read_text()
+        for old, new in zip(NAMES, names, strict=True):
+            text = text.replace(f'"{old}"', f'"{new}"')
+        return Mjcf(model=write("m.urdf", text), outcome="tool0")
+
+    is_the_movement(*shown(write("a.csv", table("t,x,y,z", lambda *row: row)), renamed(*"xyz")))
+    path, body = write("a.csv", table("t,j0,j1,j2,j3", lambda *row: [*row, 0.04])), renamed("j1", "j2", "j3")
+    with pytest.raises(InputError, match="counts its joints from 0"):
+        shown(path, body)
+    is_the_movement(*shown(path, body, columns={"j1": "j0", "j2": "j1", "j3": "j2"}))
 
 
 def test_a_slow_recording_is_not_hurried_silently(write, notices):

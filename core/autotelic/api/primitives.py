@@ -57,8 +57,8 @@ class Primitive:
         start: The commands before the movement, (joints,).
         speeds: The limit of each joint's speed, (joints,). A movement from `start` takes longer where it must.
         joints: A name for each. By default joint_0, joint_1, ...
-        units: Like "rad" or "m" where a command is a position, "ctrl" where it is not, "choice" where it is a whole
-            number, and "" where that is unknown.
+        units: Like "rad" or "m" where a command is a position, "ctrl" where it is not, "action" or the whole
+            number "choice" where an environment decides what it means, and "" where it is unknown.
         in_order: Whether the joints are in the robot's own order, so that a log may give them by number.
 
     >>> primitive = Primitive(Box([-2], [2]), 1, 1, knots=1, start=[0.5], joints=["elbow"])

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from autotelic import Anatomy, InputError, Mimic, Trajectory
 from autotelic.api.arrays import LARGEST
 from autotelic.engine import readable
+from autotelic_plugins.files.recordings.samples import Joints
+from autotelic_plugins.files.units import factor
 
 
 def answer_of(body: Anatomy, outcome: ArrayLike | None, action: ArrayLike | Trajectory | None) -> dict[str, Any]:
@@ -51,14 +53,18 @@ def _action(body: Anatomy, action: ArrayLike | Trajectory) -> list[float]:
 def _fitted(body: object, made: Trajectory) -> list[float]:
     if not isinstance(body, Mimic):
         raise InputError("This body has no joints, so no action can be fitted to a trajectory. Tell the action.")
-    times, positions, joints = made.times, made.positions, [*body.trajectory(body.actions.centre).joints]
+    times, positions, own = made.times, made.positions, Joints.of(body)
     shaped = (
         times.ndim == 1 and len(times) > 1 and positions.shape == (len(times), len(made.joints) or body.joint_count)
     )
     if not (shaped and np.isfinite(positions).all() and (np.diff(times) > 0).all()):
         raise InputError(f"A trajectory has rising times, and a row of {body.joint_count} positions for each.")
-    if made.joints and joints:
-        if missing := [joint for joint in joints if joint not in made.joints]:
-            raise InputError(f"The trajectory has no joint {missing[0]}. Tell it again.")
-        positions = positions[:, [[*made.joints].index(joint) for joint in joints]]
+    if missing := [joint for joint in own.names if made.joints and joint not in made.joints]:
+        raise InputError(f"The trajectory has no joint {missing[0]}. Tell it again.")
+    columns = [[*made.joints].index(joint) for joint in own.names] if made.joints else [*range(body.joint_count)]
+    units = [made.units[column] for column in columns] if len(made.units) == positions.shape[1] else own.units
+    factors = [factor(unit or target, target) for unit, target in zip(units, own.units, strict=True)]
+    positions = positions[:, columns] * np.array(factors, dtype=float)
+    if not (np.abs(positions - (own.low + own.high) / 2) <= 0.55 * (own.high - own.low)).all():
+        raise InputError("The trajectory leaves the joints' ranges, or is in units that are not theirs. Tell it again.")
     return [*body.fit(Trajectory(times - times[0], positions)).tolist()]

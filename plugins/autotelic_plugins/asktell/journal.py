@@ -24,7 +24,7 @@ class Journal:
         """The actions that were asked for, by their trial's seed and then by their key."""
         self.tests: set[str] = set()
         self.told: dict[str, dict[str, Any]] = {}
-        """The latest answer to each question, in the order of their first answers."""
+        """The latest answer to each question, with the latest of all last."""
         self.corrected: set[str] = set()
         self.taken_back: list[str] = []
         """The questions that wait to be answered again."""
@@ -55,7 +55,7 @@ class Journal:
             self.asked[seed_of(key)][key] = event["action"]
             self.tests |= {key} if event["test"] else set()
             return
-        if (key := event["tell"]) in self.told:
+        if self.told.pop(key := event["tell"], None):
             self.corrected.add(key)
         self.told[key] = event
         self.taken_back = [other for other in self.taken_back if other != key] + [key] * ("taken_back" in event)

@@ -1,6 +1,6 @@
 """Turns a run inside out, for robots that a program of the user's own must move."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -121,7 +121,9 @@ class AskTell:
 
     def take_back(self, trial: int | None = None) -> None:
         """Withdraw an answer, by default the latest. Its movement is asked for again next, at no cost of budget."""
-        self._revise(self._answered(trial), answer_of(self._body, None, None) | {"taken_back": True})
+        self._revise(
+            self._answered(trial, self._journal.taken_back), answer_of(self._body, None, None) | {"taken_back": True}
+        )
 
     def close(self) -> None:
         """Stop here. A new AskTell on the same folder goes on."""
@@ -145,9 +147,11 @@ class AskTell:
         self._worker.stop()
         self._start(self.run.evaluations()[-1].actions if scored else None)
 
-    def _answered(self, trial: int | None) -> str:
+    def _answered(self, trial: int | None, passed: Container[str] = ()) -> str:
         self._refuse_if_closed()
-        keys = [key for key in self._journal.told if trial is None or self._trial(key) == trial]
+        keys = [
+            key for key in self._journal.told if (key not in passed if trial is None else self._trial(key) == trial)
+        ]
         if not keys:
             raise InputError("Nothing has been told yet." if trial is None else f"Trial {trial} has not been told.")
         return keys[-1]

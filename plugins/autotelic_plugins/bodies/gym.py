@@ -145,7 +145,7 @@ class Gym(PrimitiveBody, Puppet, Upgrading, Wrapping):
         step = getattr(env, "dt", None) or getattr(env, "tau", None) or 1 / (env.metadata.get("render_fps") or 1)
         seconds = float(step) * max(self.steps - 1, 1)
         whole = np.issubdtype(self._env.action_space.dtype, np.integer)
-        unit = "choice" if whole else "" if self._physics is None else "ctrl"
+        unit = "choice" if whole else "action" if self._physics is None else "ctrl"
         names = [f"action_{number}" for number in range(count)]
         return Primitive(ranges, seconds, seconds, self.knots, joints=names, units=[unit] * count)
 

@@ -1,7 +1,6 @@
 """Any MuJoCo model as a body."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from pathlib import Path
 from typing import Any, Literal
 
@@ -24,16 +23,17 @@ from autotelic import (
     parameter,
 )
 from autotelic_plugins.bodies.models import chains
+from autotelic_plugins.bodies.models.contacts import collisions, named_contact
 from autotelic_plugins.bodies.models.controls import Control
-from autotelic_plugins.bodies.models.events import Direction, Events, add_contact_sensor, add_height_sensor, signal
+from autotelic_plugins.bodies.models.events import Direction, Events, add_height_sensor, signal
 from autotelic_plugins.bodies.models.outcomes import Outcome, Readings, add_outcome, posed_body, readings_of, things_in
 from autotelic_plugins.bodies.models.performing import GLANCE, Performer
-from autotelic_plugins.bodies.models.ranges import command_ranges, narrowed, speed_limits
+from autotelic_plugins.bodies.models.ranges import command_ranges, narrowed, report_jumps, speed_limits
 from autotelic_plugins.bodies.models.robot import Robot
 from autotelic_plugins.bodies.models.start import hold, report_faults
 from autotelic_plugins.bodies.simulation.filming import film_poses
 from autotelic_plugins.bodies.simulation.moving import Movements, MovingBody
-from autotelic_plugins.bodies.simulation.simulator import Simulator, cannot_simulate
+from autotelic_plugins.bodies.simulation.simulator import Simulator
 
 MAX_STEPS = 200_000
 
@@ -125,8 +125,7 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
         robot = Robot(self.model, self.keyframe, self.start)
         names = robot.drive(self.actuators, self.servos)
         if self.floor is not None:
-            plane = {"type": mujoco.mjtGeom.mjGEOM_PLANE, "size": [0, 0, 1], "pos": [0, 0, self.floor]}
-            robot.spec.worldbody.add_geom(name="floor", contype=1, conaffinity=1, **plane)
+            robot.add_floor(self.floor)
         things = things_in(robot.spec)
         outcomes = [add_outcome(robot.spec, name, things) for name in dict.fromkeys([self.outcome, *self.also])]
         robot.compile()
@@ -233,20 +232,19 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
         if self.at_contact is not None and self.at_height is not None:
             raise InputError("at_contact and at_height are two moments to read the outcome at. Keep one.")
         if self.at_contact is not None:
-            ending = add_contact_sensor(spec, "at_contact", self.at_contact)
+            ending = named_contact(robot, "at_contact", self.at_contact)
         elif self.at_height is not None:
             ending, events = add_height_sensor(spec, outcome.sensor), Events(None, self.at_height, self.crossing, True)
-        counts = {add_contact_sensor(spec, "forbidden_contacts", pair): 1.0 for pair in self.forbidden_contacts or ()}
-        if self.forbidden_contacts is None and posed:
-            counts = _collisions(robot, chains.single_arm(robot.model, robot.start, driven, posed))
+        counts = {named_contact(robot, "forbidden_contacts", pair): 1.0 for pair in self.forbidden_contacts or ()}
+        arm = chains.single_arm(robot.model, robot.start, driven, posed) if posed else None
+        if self.forbidden_contacts is None and arm:
+            counts = collisions(robot, *arm)
         if not (ending or counts):
             return events
         robot.compile()
         forbidden = signal(robot.model, counts) if counts else None
-        if forbidden is not None and _first_readings(robot) @ forbidden > 0.5:
-            if self.forbidden_contacts:
-                raise InputError("forbidden_contacts: one of them is there at the start, so every trial would miss.")
-            forbidden = None
+        if forbidden is not None and robot.first_readings() @ forbidden > 0.5:
+            raise InputError("forbidden_contacts: one of them is there at the start, so every trial would miss.")
         return evolve(events, ending=signal(robot.model, {ending: 1}) if ending else None, forbidden=forbidden)
 
     def _prepare(self, robot: Robot, driven: Sequence[Control], events: Events) -> None:
@@ -262,8 +260,11 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
         hold(model, start, driven if gripping else robot.controls, filters=smooth)
         self._start, self._simulator = start.ctrl[numbers], Simulator(model, start, numbers)
         first = self._start if smooth else None
+        ranges = command_ranges(model, driven, self.control_range, smooth)
+        if first is not None:
+            report_jumps(first, ranges, driven)
         self._primitive = Primitive(
-            narrowed(command_ranges(model, driven, self.control_range, smooth), driven, self.ranges, first),
+            narrowed(ranges, driven, self.ranges, first),
             self.duration,
             self.duration,
             self.knots or 4,
@@ -283,32 +284,10 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
         self._performer = Performer(self._simulator, events, wait, piece)
 
     def _at_rest(self, robot: Robot) -> Array:
-        first = _first_readings(robot)[self._readings.columns]
+        first = robot.first_readings()[self._readings.columns]
         if self.raw_sensors:
             return first
         idle = Movements(np.array([self.duration]), lambda _, phases: np.tile(self._start, (*phases.shape, 1)))
         ending = self._performer.run(idle)
         found = self._readings.of(ending.sensed)[0]
         return first if ending.diverged[0] or ending.spoilt[0] else np.where(np.isnan(found), first, found)
-
-
-def _collisions(robot: Robot, arm: tuple[int, int] | None) -> dict[str, float]:
-    """Sensors and their weights that count an arm's contacts, less those within its gripper."""
-    if arm is None:
-        return {}
-    first, last = (robot.spec.bodies[link] for link in arm)
-    first.name, last.name = first.name or "first link", last.name or "last link"
-    sensors = [add_contact_sensor(robot.spec, "model", names) for names in ([first.name], [last.name, last.name])]
-    return dict(zip(sensors, (1.0, -1.0), strict=True))
-
-
-def _first_readings(robot: Robot) -> Array:
-    """Without delays, since a delayed sensor reads 0 until its first sample arrives."""
-    prompt, data = copy(robot.model), copy(robot.start)
-    prompt.sensor_delay[:] = 0
-    data.ctrl = 0
-    try:
-        mujoco.mj_forward(prompt, data)
-    except mujoco.FatalError as error:
-        raise cannot_simulate(error) from None
-    return np.array(data.sensordata)

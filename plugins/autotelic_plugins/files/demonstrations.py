@@ -43,7 +43,7 @@ def read_demonstrations(path: Path, body: Mimic, hints: Hints | None = None) -> 
         if tuple(log.headings) not in layouts:  # A folder's files are mostly alike.
             layouts.add(tuple(log.headings))
             log.tell_what_is_left_out(samples.used)
-        movements = [*movements_in(samples, joints, durations[0] if durations else 0, verbatim)]
+        movements = [*movements_in(samples, joints, durations[0] if durations else 0)]
         for movement in movements:
             _check_duration(movement, None if joints.smooth else durations)
         outcomes = _outcomes(movements, body, _REHEARSED if verbatim else len(movements))

@@ -78,7 +78,7 @@ class Sheet:
         for row, cells in self.rows if self.header else ():
             if len(cells) > len(self.header):
                 raise self.fault(row, f"has {len(cells)} values, but the header names {len(self.header)}.")
-        factors = [self._factor(column, target, unit) for column, target in zip(columns, targets, strict=True)]
+        factors = [self.factor(column, target, unit) for column, target in zip(columns, targets, strict=True)]
         texts = [self.cells(column) for column in columns]
         largest = 1e19 if targets == ["s"] else LARGEST  # A time may count nanoseconds since 1970.
         values = np.array(
@@ -129,7 +129,7 @@ class Sheet:
         marked = (text for _, cells in self.rows for text in cells if mark in text)
         return any(NUMBER.fullmatch(text) and not THOUSANDS.fullmatch(text) for text in marked)
 
-    def _factor(self, column: int, target: str, unit: str | None) -> float:
+    def factor(self, column: int, target: str, unit: str | None) -> float:
         """By the column's heading, its cell in a row of units, or else a title's unit for this kind of quantity."""
         if unit is not None:
             return factor(unit, target) or 1

@@ -43,7 +43,7 @@ def factor(unit: str, target: str) -> float | None:
 
     A plain SI unit is taken to be the body's where that has none. A unit may have a number, like "0.088 deg".
     """
-    if unit == target or (is_plain(unit) and (is_plain(target) or target in ("ctrl", "quaternion"))):
+    if unit == target or (is_plain(unit) and target in ("", "ctrl", "quaternion")):
         return 1.0
     own, wanted = _quantity(unit), _quantity(target)
     return float(own.magnitude / wanted.magnitude) if own and wanted and own.units == wanted.units else None

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LogNorm, Normalize
+from matplotlib.ticker import LogFormatter
 
 from autotelic import Array, Boxes, Run
 from autotelic_plugins.reports.figures import (

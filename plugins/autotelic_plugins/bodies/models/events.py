@@ -1,13 +1,12 @@
 """What is watched for during a movement: the moment at which its outcome is read, and contacts that spoil it."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import mujoco
 import numpy as np
 from attrs import frozen
 
-from autotelic import Array, InputError, Mask, hint
+from autotelic import Array, InputError, Mask
 from autotelic_plugins.bodies.models.outcomes import OBJECT, SENSOR
 
 Direction = Literal["either", "down", "up"]
@@ -33,26 +32,6 @@ class Events:
         crossed = {"down": down, "up": up, "either": down | up}[self.direction]
         shares = np.divide(before, before - after, out=np.ones_like(before), where=crossed & self.interpolated)
         return crossed, shares
-
-
-def add_contact_sensor(spec: mujoco.MjSpec, key: str, names: Sequence[str]) -> str:
-    """One that counts the contacts of a body or geom with another or, if only one is named, with anything.
-
-    A body stands for all that hangs from it.
-    """
-    if not 1 <= len(names) <= 2:
-        raise InputError(f'{key}: a contact is one or two names of bodies or geoms, like ["ball", "floor"].')
-    kinds = {geom.name: OBJECT.mjOBJ_GEOM for geom in spec.geoms} | {
-        body.name: OBJECT.mjOBJ_XBODY for body in spec.bodies
-    }
-    kinds[spec.worldbody.name] = OBJECT.mjOBJ_BODY
-    sensor = spec.add_sensor(name=f"contacts {len(spec.sensors)}", type=SENSOR.mjSENS_CONTACT, intprm=[1, 0, 1])
-    for side, name in zip(("obj", "ref"), names, strict=False):
-        if not name or name not in kinds:
-            raise InputError(f'{key}: the model has no body or geom "{name}". {hint(name, filter(None, kinds))}')
-        setattr(sensor, f"{side}type", kinds[name])
-        setattr(sensor, f"{side}name", name)
-    return str(sensor.name)
 
 
 def add_height_sensor(spec: mujoco.MjSpec, sensor: str) -> str:

@@ -44,6 +44,15 @@ def command_ranges(
     return np.asarray(ranges)
 
 
+def report_jumps(start: Array, ranges: Array, driven: Sequence[Control]) -> None:
+    """A servo cannot hold a start that lies outside its range."""
+    outside = np.abs(start - start.clip(*ranges.T)) > 0.01 * np.ptp(ranges, axis=1)
+    if names := [control.name for control, jumps in zip(driven, outside, strict=True) if jumps and control.is_servo]:
+        logging.getLogger("autotelic").warning(
+            f"{listed(names, 3)} cannot be commanded to stay at the start, and will jump. Set `start` within range."
+        )
+
+
 def narrowed(
     ranges: Array, driven: Sequence[Control], wanted: Mapping[str, tuple[float, float]], start: Array | None
 ) -> Box:
@@ -53,6 +62,13 @@ def narrowed(
         if start is not None and driven[number].unit == "rad" and high - low > 2 * math.pi:
             result[number] = np.clip(start[number], low + math.pi, high - math.pi) + np.array([-math.pi, math.pi])
     for pattern, number in matching("ranges", wanted, names_of(driven)):
+        if (
+            driven[number].unit == "rad"
+            and np.abs(wanted[pattern]).max() > max(np.abs(ranges[number]).max(), math.tau) + 1
+        ):
+            raise InputError(
+                f'ranges: "{pattern}" goes far past the limits of {driven[number].name}. Angles are in radians.'
+            )
         result[number] = np.clip(wanted[pattern], *ranges[number])
         if result[number, 0] >= result[number, 1]:
             own = "{:.4g} to {:.4g}".format(*ranges[number])

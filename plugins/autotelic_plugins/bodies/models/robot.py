@@ -3,17 +3,21 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 
 import mujoco
+import numpy as np
 
-from autotelic import InputError
+from autotelic import Array, InputError
+from autotelic_plugins.bodies.models.chains import chain
 from autotelic_plugins.bodies.models.controls import Control, controls_of, matching, names_of
 from autotelic_plugins.bodies.models.files import ModelFiles
 from autotelic_plugins.bodies.models.servos import add_servos, joints_to_drive
 from autotelic_plugins.bodies.models.start import keyframe_number, start_state
 from autotelic_plugins.bodies.models.urdf import exclude_overlaps, read_urdf
 from autotelic_plugins.bodies.simulation.simulator import cannot_simulate, keep_quiet
+from autotelic_plugins.points import listed
 
 _NEEDED = int(mujoco.mjtDisableBit.mjDSBL_SENSOR) | int(mujoco.mjtDisableBit.mjDSBL_AUTORESET)
 
@@ -60,6 +64,32 @@ class Robot:
         loose -= {control.joint for control in self.controls if control.is_servo or control in driven}
         self._add_servos(sorted(joint for joint in loose if joint is not None))
         return [control.name for control in driven]
+
+    def add_floor(self, height: float) -> None:
+        if self.spec.geom("floor"):
+            raise InputError('floor: the model has a geom "floor" of its own.')
+        plane = self.spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, contype=1, conaffinity=1)
+        plane.size, plane.pos = [0, 0, 1], [0, 0, height]
+        self.compile()
+        model, pairs = self.model, self.start.contact.geom
+        bodies = model.geom_bodyid[pairs[(pairs == plane.id).any(axis=1)]].max(axis=1).tolist()
+        fixed = [
+            body for body in bodies if int(mujoco.mjtJoint.mjJNT_FREE) not in model.jnt_type[[*chain(model, body)]]
+        ]
+        if fixed:
+            names = listed([*dict.fromkeys(model.body(body).name for body in fixed)], 3)
+            raise InputError(f"floor: {names} would start in it. Lower it, or lift the arm with `start`.")
+
+    def first_readings(self) -> Array:
+        """Without delays, since a delayed sensor reads 0 until its first sample arrives."""
+        prompt, data = copy(self.model), copy(self.start)
+        prompt.sensor_delay[:] = 0
+        data.ctrl = 0
+        try:
+            mujoco.mj_forward(prompt, data)
+        except mujoco.FatalError as error:
+            raise cannot_simulate(error) from None
+        return np.array(data.sensordata)
 
     def named(self, names: Sequence[str]) -> list[Control]:
         return [control for control in self.controls if control.name in names]

@@ -35,7 +35,13 @@ def start_state(model: mujoco.MjModel, key: int | None, positions: Mapping[str, 
     joints = [joint for joint in range(model.njnt) if unit_of(model, joint)]
     moved = {joint: model.jnt_range[joint].mean() for joint in _past_limits(model, data, 0)} if urdf else {}
     for pattern, number in matching("start", positions, [[model.joint(joint).name] for joint in joints]):
-        moved[joints[number]] = positions[pattern]
+        joint, position = model.joint(joints[number]), positions[pattern]
+        if joint.limited[0] and not joint.range[0] <= position <= joint.range[1]:
+            limits = "{:.4g} to {:.4g}".format(*joint.range)
+            raise InputError(
+                f"start: {position:g} is outside the range of {joint.name}, {limits} {unit_of(model, joint.id)}."
+            )
+        moved[joint.id] = position
     data.qpos[model.jnt_qposadr[[*moved]]] = [*moved.values()]
     for follower, leader, law in coupled(model):
         if urdf or leader in moved:

@@ -53,9 +53,10 @@ def exclude_overlaps(spec: mujoco.MjSpec, model: mujoco.MjModel, start: mujoco.M
     Such overlaps come from rough collision shapes, and would jam the robot. MuJoCo knows the first rule, but not for
     the joints of a base that is fixed to the world.
     """
-    fixed = np.flatnonzero((model.body_weldid == 0) & (model.body_geomnum > 0))
-    first = np.flatnonzero((model.body_weldid > 0) & (model.body_weldid[model.body_parentid[model.body_weldid]] == 0))
-    adjacent = {(min(one, other), max(one, other)) for one in fixed for other in first}
+    parents = model.body_parentid[model.body_weldid]
+    adjacent = {
+        (parents[link], link) for link in np.flatnonzero((model.body_weldid > 0) & (model.body_weldid[parents] == 0))
+    }
     rng, limited = random_stream(0, "poses"), np.flatnonzero(model.jnt_limited)
     anywhere = np.tile(start.qpos, (_POSES, 1))
     anywhere[:, model.jnt_qposadr[limited]] = Box(*model.jnt_range[limited].T).sample(_POSES, rng)

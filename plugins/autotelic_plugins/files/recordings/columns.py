@@ -20,7 +20,7 @@ _NANOSECONDS = re.compile(r"(header_stamp_)?(nseconds|nsecs?|nanosecs?|nanosecon
 _NAMES = (DEMONSTRATION, "demo", "episode_index", "episode", "episode_id", "demo_id", "trajectory_id")
 _POSITIONS = ["joint", "q", "actual_q", "j", "position", "field_position", "joint_position", "joint_positions"]
 _POSITIONS += ["joint_pos", "qpos", "pos", "observation_state", "angle", "joint_angle", "theta", "axis", "a"]
-_COMMANDS = ("ctrl", "control", "command", "action")
+COMMANDS = ("ctrl", "control", "command", "action")
 _NO_POSITIONS = ("velocity", "velocities", "effort", "torque", "acceleration", "accelerations", "current")
 _FILLERS = {"position", "positions", "pos", "angle", "q", "actual", "measured", "value", "rad", "m", "s", "sec"}
 
@@ -45,7 +45,7 @@ def readings_of(heading: str) -> list[str]:
 def is_known(name: str, joints: set[str]) -> bool:
     """Whether a heading, as `name_of` gives it, is one that a header would have."""
     stem = re.sub(r"_\d+$", "", name)
-    numbered = stem != name and stem in (*_POSITIONS, *_COMMANDS, "outcome")
+    numbered = stem != name and stem in (*_POSITIONS, *COMMANDS, "outcome")
     return numbered or not {*readings_of(name)}.isdisjoint({*_TIMES, *_NAMES, *joints})
 
 
@@ -74,12 +74,12 @@ class Columns:
             for joint, name in zip(joints, names, strict=True)
         ]
 
-    def by_number(self) -> tuple[list[int], bool]:
-        """The first set of numbered columns that may be joints, and whether it is headed as commands."""
-        for stem in (*_POSITIONS, *_COMMANDS):
-            if found := self._numbered(stem):
-                return found, stem in _COMMANDS
-        return [], False
+    def by_number(self) -> tuple[list[int], str]:
+        """The first set of numbered columns that may be joints or commands, and the stem of their headings."""
+        return next(((found, stem) for stem in (*_POSITIONS, *COMMANDS) if (found := self._numbered(stem))), ([], ""))
+
+    def maps(self, names: Sequence[str]) -> bool:
+        return any(map(self._given, names))
 
     def outcome(self, axes: Sequence[str], spaces: Sequence[str]) -> list[int]:
         """Some of a set of columns, if not all are there, so that the mistake can be named."""
@@ -92,7 +92,9 @@ class Columns:
         letters = [column for axis in "xyz" if (column := self._first("", [axis], 0)) is not None]
         if len(found) == len(axes) and (axes != [*"xyz"[: len(axes)]] or not self._numbered("outcome")):
             return found
-        return self._numbered("outcome") or letters or found
+        return self._numbered("outcome") or (
+            found if {*axes} < {*"xyz"} and axes != [*"xy"[: len(axes)]] else letters or found
+        )
 
     @cached_property
     def _index(self) -> dict[str, list[tuple[int, int]]]:

@@ -35,12 +35,12 @@ class Movement:
         return f'demonstration "{self.name}"' if self.name else "the recording"
 
 
-def movements_in(samples: Samples, joints: Joints, shortest: float, verbatim: bool) -> Iterator[Movement]:
+def movements_in(samples: Samples, joints: Joints, shortest: float) -> Iterator[Movement]:
     """Trimming never leaves less than the body's `shortest` movement, which would stretch what is left."""
     for name, rows in _groups(samples).items():
         outcome, title = _outcome(samples, rows), f'demonstration "{name}"' if name else "the recording"
         times, positions = _ordered(samples, rows, title, joints)
-        if not verbatim:
+        if not samples.commands:
             positions = _within_turn(positions, joints)
             first, last = _moving(times, positions, shortest)
             kept = np.unique(np.linspace(first, last, _KEPT).round().astype(int))

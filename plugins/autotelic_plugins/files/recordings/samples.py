@@ -1,5 +1,6 @@
 """A recording's numbers in the body's own joints and units."""
 
+import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
@@ -7,11 +8,12 @@ import numpy as np
 from attrs import field, frozen
 
 from autotelic import Array, Articulated, InputError, Mimic, Primitive
-from autotelic_plugins.files.recordings.columns import DEMONSTRATION, TIME, Columns
+from autotelic_plugins.files.recordings.columns import COMMANDS, DEMONSTRATION, TIME, Columns
 from autotelic_plugins.files.recordings.log import Log
 from autotelic_plugins.files.units import factor
 from autotelic_plugins.points import listed
 
+_NO_POSITIONS = ("ctrl", "action", "choice")
 _EPOCHS = ((1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3))
 """A time above each bound can only count nanoseconds, microseconds or milliseconds since 1970."""
 
@@ -64,12 +66,16 @@ class Samples:
     outcomes: Array
     used: Sequence[int]
     """The columns that were read."""
+    commands: bool
+    """Whether it holds commands, and no measured positions. One that stays the same is then no pause."""
 
 
 def samples_of(log: Log, body: Mimic, joints: Joints, hints: Hints) -> Samples:
     columns = Columns(log, hints.columns)
     own, (time, fraction), name = _joint_columns(columns, joints, hints), columns.time(), columns.demonstration()
     results = columns.outcome([*body.axis_names], [*body.spaces]) if hints.use_outcomes else []
+    results = [] if {*results} & {*own} else results  # A gantry's joints may be called x and y.
+    commands = hints.verbatim or bool({*joints.units} & {*_NO_POSITIONS})
     if len(results) not in (0, len(body.rest)):
         raise log.fault(
             0,
@@ -91,7 +97,7 @@ def samples_of(log: Log, body: Mimic, joints: Joints, hints: Hints) -> Samples:
         times = times if fraction is None else times + log.numbers(fraction, "s", "ns")
     used = [column for column in (*own, *results, time, fraction, name) if column is not None]
     found = np.transpose(outcomes) if outcomes else np.full((len(log), len(body.rest)), np.nan)
-    return Samples(log, [] if name is None else log.labels(name), times, np.transpose(positions), found, used)
+    return Samples(log, [] if name is None else log.labels(name), times, np.transpose(positions), found, used, commands)
 
 
 def check_hints(hints: Hints, body: Mimic, joints: Joints) -> None:
@@ -107,17 +113,26 @@ def check_hints(hints: Hints, body: Mimic, joints: Joints) -> None:
 
 def _joint_columns(columns: Columns, joints: Joints, hints: Hints) -> list[int]:
     log, named = columns.log, columns.by_name(joints.names)
-    found, commands = [column for column in named if column is not None], False
-    numbered: list[int] = []
-    if hints.verbatim or len({*found}) < len(named):
-        numbered, commands = columns.by_number()
-    if len(numbered) == len(named):
+    found, mapped = [column for column in named if column is not None], columns.maps(joints.names)
+    numbered, stem = ([], "") if mapped else columns.by_number()
+    commands = hints.verbatim or (stem in COMMANDS and len(numbered) == len(named))
+    if len(numbered) == len(named) and (commands or len({*found}) < len(named)):
         found = numbered
-        if joints.primitive and not (joints.primitive.in_order or hints.verbatim or commands):
+        if joints.primitive and not (joints.primitive.in_order or commands):
             raise InputError(
                 f"{log.path} numbers its joints, and the model's actuators are in another order than its joints. "
                 f"Head the columns {listed(joints.names)}, or map them in `columns`."
             )
+    elif (
+        {*found} < {*numbered}
+        and numbered[0] not in found
+        and len(found) == len(named)
+        and _counts_from_0(log, numbered)
+    ):
+        raise InputError(
+            f'{log.path} counts its joints from 0, so "{log.headings[numbered[0]]}" may be {joints.names[0]} or '
+            "another joint. Map the names in `columns`."
+        )
     elif len({*found}) < len(named):
         missing = [joint for joint, column in zip(joints.names, named, strict=True) if column is None]
         count = f"has {len(numbered)} numbered joints, but the body has {len(named)}. It " if numbered else ""
@@ -126,13 +141,19 @@ def _joint_columns(columns: Columns, joints: Joints, hints: Hints) -> list[int]:
             f"{count}has no column for {listed(missing or joints.names, 4)}. {_headings(log)} Map names in `columns`, "
             "or drive fewer joints with the body's `actuators`.",
         )
-    if "ctrl" in joints.units and not (hints.verbatim or commands):
-        motors = [joint for joint, unit in zip(joints.names, joints.units, strict=True) if unit == "ctrl"]
+    # An environment does not say what its actions are, so the plain layout may well hold them.
+    forces = ("ctrl",) if stem == "joint" else _NO_POSITIONS
+    motors = [joint for joint, unit in zip(joints.names, joints.units, strict=True) if unit in forces]
+    if motors and not commands:
         raise InputError(
             f"{log.path} holds joint positions, but the commands of {listed(motors, 3)} are forces or the like. "
             "To track positions, set servos = true in a `mujoco` body. If the file holds commands, set verbatim = true."
         )
     return found
+
+
+def _counts_from_0(log: Log, numbered: Sequence[int]) -> bool:
+    return re.findall(r"\d+", log.headings[numbered[0]])[-1:] == ["0"]
 
 
 def _positions(log: Log, column: int, joint: int, joints: Joints, hints: Hints) -> Array:

@@ -1,16 +1,16 @@
 """Recordings as CSV, from loggers, ROS tools and spreadsheets."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 
 from autotelic import Array, InputError
 from autotelic_plugins.files.cells import BLANK, NUMBER
-from autotelic_plugins.files.recordings.log import MAX_SAMPLES, Arrays, Log, by_name
+from autotelic_plugins.files.recordings.log import MAX_SAMPLES, Log, by_name
 from autotelic_plugins.files.sheet import Sheet
 from autotelic_plugins.files.spreadsheet import read_sheet
 
@@ -22,6 +22,10 @@ _DATE = re.compile(r"^(?:(\d{4})[-/](\d\d)[-/](\d\d)[T /_])?(?=\d\d:\d\d:)")
 @frozen(eq=False)
 class Text(Log):
     sheet: Sheet
+    joints: Mapping[int, Array] = field(factory=dict)
+    """Further columns, after the sheet's own, for joints that its cells name."""
+    stating: int = 0
+    """The column whose heading states their unit."""
 
     def __len__(self) -> int:
         return len(self.sheet.rows)
@@ -31,6 +35,8 @@ class Text(Log):
         return self.sheet.notes
 
     def numbers(self, column: int, target: str, unit: str | None = None) -> Array:
+        if column in self.joints:
+            return self.joints[column] * self.sheet.factor(self.stating, target, unit)
         if target == "s" and _DATE.match(self.sheet.cells(column)[0]):
             return np.array([self._seconds(index, text) for index, text in enumerate(self.sheet.cells(column))])
         unit = unit or ("ns" if self.headings[column] == "%time" else None)  # As `rostopic echo -p` heads it.
@@ -43,7 +49,8 @@ class Text(Log):
         return self.sheet.fault(self.sheet.rows[index][0], text)
 
     def tell_what_is_left_out(self, used: Sequence[int]) -> None:
-        self.sheet.tell_what_is_left_out(used)
+        taken = [column for column, name in enumerate(self.headings) if self.joints and not name]
+        self.sheet.tell_what_is_left_out([*used, *taken])
 
     def _seconds(self, index: int, text: str) -> float:
         iso = _DATE.sub(lambda date: "{}-{}-{}T".format(*date.groups()) if date[1] else "1970-01-02T", text, 1)
@@ -75,15 +82,17 @@ def _joint_states(log: Text) -> Log | None:
     names, positions = sheet.numbered(f"{prefix}name") or sheet.named("name"), sheet.numbered(f"{prefix}position")
     if not (names and positions) or (len(names) == 1 < len(positions) and "[" not in sheet.cells(names[0])[0]):
         return None
-    # A message with other joints has other columns, under the same header. Its numbers begin where its names end.
     first, samples = names[0], []
     for index, (_, cells) in enumerate(sheet.rows):
-        count = next((n for n, cell in enumerate(cells[first:]) if NUMBER.fullmatch(cell)), 0)
+        # A message with other joints has other columns, under the same header.
+        count = next((n for n, cell in enumerate(cells[first:]) if NUMBER.fullmatch(cell)), 0) if prefix else len(names)
         own = tuple(re.findall(r"[^\s,'\"\[\]]+", " ".join(cells[first : first + count])))
+        numbers = cells[positions[0] + count - len(names) :][: len(own)]
         try:
-            samples.append((own, [float(cell or "nan") for cell in cells[first + count :][: len(own)]]))
+            samples.append((own, [float(cell.replace(",", ".") or "nan") for cell in numbers]))
         except ValueError as error:
             raise log.fault(index, f"holds a position that is no number: {error}.") from None
-    sheet.rows[:] = [(row, cells[:first]) for row, cells in sheet.rows]
-    times = {name: log.numbers(column, "s") for name in ("time", "timestamp") for column in sheet.named(name)}
-    return Arrays.of(log.path, times | by_name(samples))
+        del cells[len(sheet.header) :]
+    joints = by_name(samples)
+    headings = ["" if column in (*names, *positions) else heading for column, heading in enumerate(log.headings)]
+    return Text(log.path, [*headings, *joints], sheet, dict(enumerate(joints.values(), len(headings))), positions[0])
