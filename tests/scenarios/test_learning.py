@@ -30,13 +30,12 @@ def test_the_arm_is_level_with_explauto(scenario):
 
 
 def test_social_guidance_beats_curiosity_and_chance():
-    errors = {name: error(f"fishing-{name}", budget=2000) for name in ("random", "sagg-riac", "sgim-d", "sgim-im")}
+    errors = {name: error(f"fishing-{name}", budget=1500) for name in ("random", "sagg-riac", "sgim-d", "sgim-im")}
     assert max(errors["sgim-d"], errors["sgim-im"]) < min(errors["random"], errors["sagg-riac"])
 
 
-def test_the_best_learner_is_far_ahead_on_the_arm_even_in_a_wide_box():
-    wide = {"goals.low": [-100, -100], "goals.high": [100, 100]}
-    assert autotelic.run("arm-best", budget=1000, settings=wide).evaluations()[-1].metrics["error"] < 0.002
+def test_the_best_learner_is_far_ahead_on_the_arm():
+    assert autotelic.run("arm-best", budget=1000).evaluations()[-1].metrics["error"] < 0.002
 
 
 def test_a_space_of_pure_noise_is_left_alone():

@@ -108,10 +108,10 @@ def test_a_late_variation_leaves_earlier_numbers_alone():
 
 def test_it_asks_early_stops_by_itself_and_all_but_ignores_a_useless_teacher():
     def asked(**values):
-        run = autotelic.run("fishing-best", budget=1200, settings={"run.evaluate_every": 0} | values)
+        run = autotelic.run("fishing-best", budget=700, settings={"run.evaluate_every": 0} | values)
         return np.array([request.time for request in run.requests()])
 
     good, useless = asked(), asked(**{"teacher.low": [-0.05, 0.48], "teacher.high": [0.05, 0.58]})
     assert 25 < len(good) < 80
-    assert np.median(good) < 300
+    assert np.median(good) < 250
     assert len(useless) < 10

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,13 @@ from autotelic_plugins.points import listed
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
+
+
+def _parsed(texts: Sequence[str]) -> Array:
+    """NaN where a text is no number."""
+    numeric, values = [*map(bool, map(NUMBER.fullmatch, texts))], np.full(len(texts), np.nan)
+    values[numeric] = " ".join(compress(texts, numeric)).replace(",", ".").split()
+    return values
 
 
 @frozen
@@ -75,18 +83,17 @@ class Sheet:
 
         With `gaps`, an empty cell is NaN. Otherwise it is a mistake.
         """
-        for row, cells in self.rows if self.header else ():
-            if len(cells) > len(self.header):
-                raise self.fault(row, f"has {len(cells)} values, but the header names {len(self.header)}.")
+        if self.header and len(self._longest[1]) > len(self.header):
+            raise self.fault(
+                self._longest[0], f"has {len(self._longest[1])} values, but the header names {len(self.header)}."
+            )
         factors = [self.factor(column, target, unit) for column, target in zip(columns, targets, strict=True)]
         texts = [self.cells(column) for column in columns]
         largest = 1e19 if targets == ["s"] else LARGEST  # A time may count nanoseconds since 1970.
-        values = np.array(
-            [[float(text.replace(",", ".")) if NUMBER.fullmatch(text) else np.nan for text in own] for own in texts]
-        ).T
+        values = np.transpose([_parsed(own) for own in texts])
         for index, place in np.argwhere(~(np.abs(values) <= largest)).tolist():
-            if not (BLANK.fullmatch(text := texts[place][index]) and gaps):
-                found = f'holds "{text:.40}", not a number up to 1e12' if text else "is empty"
+            if not gaps or ((text := texts[place][index]) and not BLANK.fullmatch(text)):
+                found = f'holds "{text:.40}", not a number up to 1e12' if (text := texts[place][index]) else "is empty"
                 raise self.fault(self.rows[index][0], f"column {self.title(columns[place])} {found}.")
         self._refuse_unclear_marks(texts)
         return np.asarray(values * factors)
@@ -107,6 +114,10 @@ class Sheet:
 
     def tell(self, text: str) -> None:
         logging.getLogger("autotelic").warning(printable(f"{self.path.name}: {text}"))
+
+    @cached_property
+    def _longest(self) -> Row:
+        return max(self.rows, key=lambda row: len(row[1]))
 
     def _refuse_unclear_marks(self, texts: Sequence[Sequence[str]]) -> None:
         """A mark is a decimal one if a number shows it, or if it goes with the separator and no 100 stands bare."""

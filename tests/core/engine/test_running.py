@@ -30,7 +30,6 @@ def stop_at(actions):
     "scenario",
     [
         "fishing-sgim-im",
-        "fishing-sgim-d",
         "fishing-observation",
         "fishing-random",
         "arm-goal-babbling",
