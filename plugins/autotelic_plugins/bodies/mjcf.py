@@ -193,11 +193,13 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
     def film(self, action: Array, seed: int, goal: Array) -> Film:
         model = self._simulator.model
         steps = int(self._performer.run(self._movements(action[None], np.array([seed]))).steps[0])
-        poses, _ = self._rehearse(action, seed, (steps + 1) * model.opt.timestep)
-        place, stride = goal[~np.isnan(goal)], steps // 50 + 1
-        return film_poses(
-            model, poses[steps % stride :: stride], stride * model.opt.timestep, place if len(place) == 3 else None
-        )
+        poses, sensed = self._rehearse(action, seed, (steps + 1) * model.opt.timestep)
+        given, stride = ~np.isnan(goal), steps // 50 + 1
+        frames, interval = slice(steps % stride, None, stride), stride * model.opt.timestep
+        if np.array(self.axis_units)[given].tolist() != ["m"] * 3:
+            return film_poses(model, poses[frames], interval, None)
+        film = film_poses(model, poses[frames], interval, goal[given])
+        return evolve(film, trail=sensed[frames, self._readings.columns[given]])
 
     def _simulate(self, actions: Array, movements: Movements, seeds: Indices) -> Trials:
         endings = self._performer.run(movements)
