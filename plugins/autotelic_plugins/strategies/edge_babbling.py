@@ -100,7 +100,8 @@ class EdgeBabbling(Strategy):
             actions[aimed] = box.perturb(answers, np.where(short, self.bold_spread, self.spread)[:, None], rng)
 
         outcomes, gaps = self._act(box.clip(actions), goals, world)
-        closed = np.fmax(1 - self._space.distance(goals, outcomes) / (near.distances[:, 0] + 1e-300), 0)
+        before = near.distances[:, 0]
+        closed = np.fmax(before - self._space.distance(goals, outcomes), 0) / (before + 1e-300)
         self._bandit.reward(arms, gaps**2 * (1 + _PRECISION * aimed * closed))
         self._novelty += (np.mean(gaps**2) - self._novelty) / 10
         if self.goals:
