@@ -119,6 +119,11 @@ def peers():
         say("arm-best against LWLR-BFGS at 1,000", per_action("arm-best", 1000, repeats=2), 1e6 * mark["seconds"], "µs")
 
 
+def best():
+    seconds = [autotelic.run(name, threads=1).summary()["seconds"] for name in ("fishing-best", "fishing-sgim-d")]
+    say("fishing-best against fishing-sgim-d", *seconds, "s")
+
+
 def scale():
     """The cost of the last 4,000 actions of a run, of which all but the last 5,000 were random to save time."""
     for memory in ("nearest", "locality", "regression"):
@@ -209,7 +214,7 @@ def tui():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (casts, fishing, peers, scale, commands, tui)}
+    parts = {part.__name__: part for part in (casts, fishing, best, peers, scale, commands, tui)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--explauto", help="a Python 3.7 that has explauto")
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}")
