@@ -4,7 +4,6 @@ import logging
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +32,7 @@ from autotelic.scenarios.registry import Plugin, Registry
 from autotelic.scenarios.resolving import resolved, stored_plan
 from autotelic.scenarios.wiring import wire
 from autotelic.storage.files import user_path
-from autotelic.storage.history import as_first_given
+from autotelic.storage.history import in_first_batches
 from autotelic.storage.reader import Run
 from autotelic.storage.skills import Knowledge, read_skill, write_skill
 
@@ -157,9 +156,7 @@ class Skill:
                 component.restore(knowledge.arrays.get(table, {}))
 
     def _batches(self) -> Iterator[Trials]:
-        """As the learner got them, since a memory may depend on that."""
-        known = self._knowledge
-        return (as_first_given(known.trials[start:stop]) for start, stop in pairwise(known.batches))
+        return in_first_batches(self._knowledge.trials, self._knowledge.batches)
 
     def _rng(self) -> Rng:
         return random_stream(self._wiring.plan.schedule.seed, "reach")

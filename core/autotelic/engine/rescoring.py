@@ -1,7 +1,5 @@
 """Tests a stored run's trials through another memory."""
 
-from itertools import pairwise
-
 from attrs import evolve
 
 from autotelic.api.abilities import Restored
@@ -15,7 +13,7 @@ from autotelic.engine.seeds import one_blas_thread
 from autotelic.scenarios.plan import make_plan
 from autotelic.scenarios.registry import Registry
 from autotelic.scenarios.wiring import wire
-from autotelic.storage.history import as_first_given
+from autotelic.storage.history import in_first_batches
 from autotelic.storage.reader import Run
 
 _ROOTS = ("body", "evaluation")
@@ -36,10 +34,10 @@ def rescore(run: Run, memory: str, registry: Registry) -> dict[str, float]:
             settings |= {f"{table}.use": memory} | {f"{table}.space": v for k, v in part.values.items() if k == "space"}
     wiring, history = wire(make_plan(stored.scenario.with_settings(settings), registry, _ROOTS)), run.history()
     trials = evolve(history.trials, outcomes=readable(history.trials.outcomes, wiring.description))
-    test, arrays = wiring.components["evaluation"], run.arrays()
+    test, memories, arrays = wiring.components["evaluation"], wiring.having(Memory).values(), run.arrays()
     with one_blas_thread():
-        for start, stop in pairwise(run.batches(history)):
-            feed(as_first_given(trials[start:stop]), wiring.having(Memory).values(), test)
+        for batch in in_first_batches(trials, run.batches(history)):
+            feed(batch, memories, test)
         for table, component in wiring.having(Restored).items():
             component.restore(arrays.get(table, {}))
         metrics = test.evaluate(random_stream(stored.schedule.seed, "evaluation", run.facts()["actions"]))

@@ -1,6 +1,8 @@
 """A run's trials, as they are read back."""
 
 import sqlite3
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -42,6 +44,11 @@ def as_first_given(trials: Trials) -> Trials:
     if trials.origin is not None and trials.origin.item(0) == Origin.WATCHED:
         return Trials(trials.actions, trials.outcomes, origin=trials.origin)
     return trials
+
+
+def in_first_batches(trials: Trials, edges: Sequence[int]) -> Iterator[Trials]:
+    """As the learner got them, since a memory may depend on that. `edges` has each batch's first trial, and the end."""
+    return (as_first_given(trials[start:stop]) for start, stop in pairwise(edges))
 
 
 def read_history(database: sqlite3.Connection, start: int) -> History:

@@ -134,7 +134,7 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
         events = self._events(robot, outcomes[0], driven, posed)
         self.knots, self._posed_only = self.knots or (1 if posed else 4), bool(posed)
         self._places, self._readings = robot.files.places, readings_of(robot.model, outcomes, self.raw_sensors)
-        self._prepare(robot, driven, events)
+        self._prepare(robot, driven, events, self.knots)
         self._rest = self._at_rest(robot)
 
     @classmethod
@@ -249,7 +249,7 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
             raise InputError("forbidden_contacts: one of them is there at the start, so every trial would miss.")
         return evolve(events, ending=signal(robot.model, {ending: 1}) if ending else None, forbidden=forbidden)
 
-    def _prepare(self, robot: Robot, driven: Sequence[Control], events: Events) -> None:
+    def _prepare(self, robot: Robot, driven: Sequence[Control], events: Events, knots: int) -> None:
         model, start, smooth = robot.model, robot.start, self.movement == "smooth"
         steps = round(self.duration / model.opt.timestep) if model.opt.timestep > 0 else 0
         if not 1 <= steps <= MAX_STEPS:
@@ -269,14 +269,14 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
             narrowed(ranges, driven, self.ranges, first),
             self.duration,
             self.duration,
-            self.knots or 4,
+            knots,
             first,
             speed_limits(model, driven, robot.speeds, self.max_speed) if smooth else None,
             [control.name for control in driven],
             [control.unit for control in driven],
             in_order=(known := [joint for joint in joints if joint is not None]) == sorted(known),
         )
-        if (longest := self._primitive.durations(np.ones((1, len(driven) * (self.knots or 4))))[0]) > 3600:
+        if (longest := self._primitive.durations(np.ones((1, len(driven) * knots)))[0]) > 3600:
             raise InputError(f"A movement would take {longest:,.0f} s. Raise max_speed, or narrow the `ranges`.")
         if smooth or events.ending is not None:
             piece, wait = max(round(GLANCE / model.opt.timestep), 2), self.settle

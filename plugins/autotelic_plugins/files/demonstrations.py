@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from attrs import evolve
 
-from autotelic import Array, Demonstration, InputError, Mimic, Puppet, Trajectory, draw_seeds, random_stream
+from autotelic import Array, Demonstration, InputError, Mimic, Primitive, Puppet, Trajectory, draw_seeds, random_stream
 from autotelic_plugins.files.cells import name_of
 from autotelic_plugins.files.made_for import differences
 from autotelic_plugins.files.recordings.columns import is_known
@@ -27,7 +27,8 @@ _TEMPO = 1.25
 
 def read_demonstrations(path: Path, body: Mimic, hints: Hints | None = None) -> dict[str, Demonstration]:
     """Every demonstration in a file or folder, checked against `body`, by its file and its name there."""
-    hints, joints, durations = hints or Hints(), Joints.of(body), _durations(body)
+    hints, joints = hints or Hints(), Joints.of(body)
+    durations = _durations(body, joints.primitive)
     check_hints(hints, body, joints)
     names = {name_of(name) for name in (*joints.names, *hints.columns.values())}
     found, layouts = {}, set()
@@ -76,11 +77,11 @@ def write_demonstrations(path: Path, demonstrations: Sequence[Demonstration], no
                 writer.writerow([number, *sample.tolist(), *outcome])
 
 
-def _durations(body: Mimic) -> tuple[float, float] | None:
+def _durations(body: Mimic, primitive: Primitive | None) -> tuple[float, float] | None:
     """Of the body's shortest and longest movement. None if it heeds only a movement's last pose, and takes no time."""
-    ends = [body.trajectory(corner) for corner in (body.actions.low, body.actions.high)]
-    if primitive := Joints.of(body).primitive:
+    if primitive:
         return primitive.shortest, primitive.longest
+    ends = [body.trajectory(corner) for corner in (body.actions.low, body.actions.high)]
     shortest, longest = sorted(float(end.times[-1]) for end in ends)
     fits = [body.fit(Trajectory([0, longest], [end.positions[-1], ends[1].positions[-1]])) for end in ends]
     return None if shortest == longest and np.array_equal(fits[0], fits[1]) else (shortest, longest)

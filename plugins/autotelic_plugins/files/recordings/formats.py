@@ -44,10 +44,10 @@ def recordings_in(path: Path) -> list[Path]:
         raise InputError(f"{path} holds more than {MAX_FILES:,} files, the limit for a folder of recordings.")
     if not found:
         raise InputError(f"{path} holds no recordings.")
-    usual = [entry for entry in found if entry.is_dir() or entry.suffix.lower() in _SUFFIXES]
-    if usual and (others := [entry.name for entry in found if entry not in {*usual}]):
+    usual = dict.fromkeys(entry for entry in found if entry.is_dir() or entry.suffix.lower() in _SUFFIXES)
+    if usual and (others := [entry.name for entry in found if entry not in usual]):
         logging.getLogger("autotelic").warning(f"{path.name}: not used: {listed(others, 4)}.")
-    return usual or found
+    return [*usual] or found
 
 
 def files_of(recording: Path) -> list[Path]:

@@ -32,14 +32,14 @@ class Movement:
 
     @property
     def title(self) -> str:
-        return f'demonstration "{self.name}"' if self.name else "the recording"
+        return _title(self.name)
 
 
 def movements_in(samples: Samples, joints: Joints, shortest: float) -> Iterator[Movement]:
     """Trimming never leaves less than the body's `shortest` movement, which would stretch what is left."""
     for name, rows in _groups(samples).items():
-        outcome, title = _outcome(samples, rows), f'demonstration "{name}"' if name else "the recording"
-        times, positions = _ordered(samples, rows, title, joints)
+        outcome = _outcome(samples, rows)
+        times, positions = _ordered(samples, rows, _title(name), joints)
         if not samples.commands:
             positions = _within_turn(positions, joints)
             first, last = _moving(times, positions, shortest)
@@ -47,6 +47,10 @@ def movements_in(samples: Samples, joints: Joints, shortest: float) -> Iterator[
             times, positions = times[kept], positions[kept]
         trajectory = Trajectory(times - times[0], positions, joints.names, joints.units)
         yield Movement(samples, name, int(rows[-1]), trajectory, outcome)
+
+
+def _title(name: str) -> str:
+    return f'demonstration "{name}"' if name else "the recording"
 
 
 def _groups(samples: Samples) -> dict[str, Indices]:
