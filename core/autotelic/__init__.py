@@ -51,6 +51,7 @@ from autotelic.api.records import (
 )
 from autotelic.api.snapshots import Boxes, Curve, Errors, Outlines, Points, Snapshot
 from autotelic.api.spaces import Space
+from autotelic.api.states import Starts, Stateful
 from autotelic.engine.outcomes import roll_out
 from autotelic.engine.recorder import Status
 from autotelic.engine.running import check, create, resume, run
@@ -137,6 +138,8 @@ __all__ = [
     "Skill",
     "Snapshot",
     "Space",
+    "Starts",
+    "Stateful",
     "Status",
     "Stepped",
     "Strategy",

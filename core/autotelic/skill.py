@@ -20,6 +20,7 @@ from autotelic.api.interfaces import Anatomy, Body, Memory, kind_of, space_of
 from autotelic.api.randomness import draw_seeds, random_stream
 from autotelic.api.records import Attempts, Prediction, Trajectory, Trials
 from autotelic.api.spaces import Space
+from autotelic.api.states import Starts, Stateful
 from autotelic.engine.feeding import feed
 from autotelic.engine.outcomes import readable, roll_out
 from autotelic.engine.running import plan_of
@@ -103,40 +104,84 @@ class Skill:
         arrays = {table: known.arrays.get(table, {}) for table in self._wiring.having(Restored)}
         write_skill(user_path(path), Knowledge(facts, known.table, trials, known.batches, arrays), inputs)
 
-    def suggest(self, goals: ArrayLike) -> Array:
-        """The action (n, action dimensions) for each of `goals` (n, dimensions), without trying it."""
-        with one_blas_thread():
-            return self.memory.suggest(_rows(goals, self.dimensions, "goal"))
+    def suggest(self, goals: ArrayLike, contexts: ArrayLike | None = None) -> Array:
+        """The action (n, action dimensions) for each of `goals` (n, dimensions), without trying it.
 
-    def trajectory(self, goal: ArrayLike, rate: float = RATE) -> Trajectory:
+        Args:
+            contexts: For a body that has them: one row, or one for each goal.
+        """
+        rows = _rows(goals, self.dimensions, "goal")
+        seen = self._contexts(contexts, len(rows))
+        with one_blas_thread():
+            return self.memory.suggest(rows) if seen is None else self.memory.suggest_in(rows, seen)
+
+    def trajectory(self, goal: ArrayLike, rate: float = RATE, context: ArrayLike | None = None) -> Trajectory:
         """The commands that reach one goal, for each named joint in its own unit, with `rate` samples per second."""
-        if len(actions := self.suggest(goal)) > 1:
+        if len(actions := self.suggest(goal, context)) > 1:
             raise InputError(f"A trajectory leads to one goal, not to {len(actions)}.")
         return trajectory_of(self.body.primitive or self._tester, actions[0], rate)
 
-    def predict(self, actions: ArrayLike) -> Prediction:
+    def predict(self, actions: ArrayLike, contexts: ArrayLike | None = None) -> Prediction:
         """What each of `actions` (n, action dimensions) is expected to bring about, if it has an outcome at all."""
+        rows = _rows(actions, self.body.actions.dimensions, "action")
         with one_blas_thread():
-            return self._forward_model.predict(_rows(actions, self.body.actions.dimensions, "action"))
+            return self._forward_model.predict(rows, self._contexts(contexts, len(rows)))
 
-    def reach(self, goals: ArrayLike, body: Body | None = None) -> Attempts:
-        """Try each of `goals` (n, dimensions) on `body` or, by default, on the run's own simulated one."""
+    def reach(self, goals: ArrayLike, body: Body | None = None, contexts: ArrayLike | None = None) -> Attempts:
+        """Try each of `goals` (n, dimensions) on `body` or, by default, on the run's own simulated one as it is now.
+
+        Args:
+            contexts: To put the body into. By default, one that has contexts begins in random ones.
+        """
         rows, tester = _rows(goals, self.dimensions, "goal"), body or self._tester
         with one_blas_thread():
             if isinstance(tester, Driving):
                 return tester.attempt(rows, self._rng())
-            return roll_out(tester, self.memory, rows, self._rng())
+            return roll_out(tester, self.memory, rows, self._rng(), self._starts(tester, contexts, len(rows)))
 
-    def film(self, goal: ArrayLike) -> Film:
+    def can_try(self, contexts: ArrayLike) -> bool:
+        """Whether the run's own body can be put into these contexts."""
+        body = self._tester
+        return isinstance(body, Stateful) and body.states_in(np.array(contexts, dtype=float, ndmin=2)) is not None
+
+    def film(self, goal: ArrayLike, context: ArrayLike | None = None) -> Film:
         """The attempt that `reach` makes at one goal."""
         row, tester = _rows(goal, self.dimensions, "goal")[:1], self._tester
         if isinstance(tester, Driving):
             with one_blas_thread():
                 return tester.film(row, self._rng())
+        starts, seed = self._starts(tester, context, 1), int(draw_seeds(1, self._rng())[0])
         if not isinstance(tester, Filmed):
             raise InputError("This body cannot be drawn. `autotelic reach` gives the action and its outcome.")
-        seed = int(draw_seeds(1, self._rng())[0])
-        return tester.film(self.suggest(row)[0], seed, self.space.whole(row, len(self.body.rest)))
+        action, whole = (
+            self.suggest(row, starts.contexts if starts else None)[0],
+            self.space.whole(row, len(self.body.rest)),
+        )
+        return tester.film_from(starts.states[0], action, seed, whole) if starts else tester.film(action, seed, whole)
+
+    def _contexts(self, given: ArrayLike | None, count: int) -> Array | None:
+        names = self.body.context_names
+        if given is None and not names:
+            return None
+        if given is None:
+            raise InputError(f"This skill's actions depend on a context. Give its numbers: {', '.join(names[:20])}.")
+        if not names:
+            raise InputError("This skill's body has no context. Leave it out.")
+        if len(rows := _rows(given, len(names), "context")) not in (1, count):
+            raise InputError(f"Give one context, or one for each of the {count} rows, and not {len(rows)}.")
+        return np.broadcast_to(rows, (count, len(names)))
+
+    def _starts(self, body: object, contexts: ArrayLike | None, count: int) -> Starts | None:
+        if contexts is None:
+            seeds = draw_seeds(count, self._rng())
+            return body.starts(seeds) if isinstance(body, Stateful) and body.context_names else None
+        seen = np.asarray(self._contexts(contexts, count))
+        if not isinstance(body, Stateful) or (states := body.states_in(seen)) is None:
+            raise InputError(
+                "This body draws its own starts, and cannot be put into a given context. Leave the context out, or "
+                "take the action without trying it, from Skill.suggest or --trajectory."
+            )
+        return Starts(states, seen)
 
     def _build(self, knowledge: Knowledge, folder: Path, registry: Registry, run: Run | None) -> None:
         self._registry, self._run, self.body = registry, run, Description.from_facts(knowledge.facts)
@@ -144,7 +189,7 @@ class Skill:
         self._knowledge = evolve(knowledge, trials=trials)
         plan = stored_plan(knowledge.facts, folder, registry, [knowledge.table], given=["body"])
         if run and _borrows_from_body(plan):
-            self._wiring = wire(plan_of(run, registry, ["body", knowledge.table]))
+            self._wiring = wire(plan_of(run, registry, ["body", knowledge.table]).at(0))
         else:
             self._wiring = wire(plan, {"body": self.body})
         self.memory = self._wiring.components[knowledge.table]
@@ -185,7 +230,7 @@ class Skill:
             )
         facts = self._knowledge.facts
         plan = plan_of(run, self._registry, ["body", "evaluation"] if facts["driving"] else ["body"])
-        wiring = wire(plan, self._wiring.having(Memory))
+        wiring = wire(plan.at(facts["actions"]), self._wiring.having(Memory))
         with one_blas_thread():
             check = BodyCheck(plan, run.facts())
             if check.edited and (change := check.change(run.history(), thorough=False)):

@@ -32,6 +32,13 @@ _COMPONENTS = {
     "asking": "strategies.asking:Asking",
     "regression": "memories.regression:Regression",
     "human": "teachers.human:Human",
+    "mounted-arm": "bodies.mounted_arm:MountedArm",
+    "gymnasium-steps": "bodies.gym_steps:GymSteps",
+    "veteran": "teachers.veteran:Veteran",
+    "given": "goal_spaces.given:Given",
+    "goal-practice": "strategies.goal_practice:GoalPractice",
+    "map-elites": "strategies.map_elites:MapElites",
+    "trial-and-error": "memories.trial_and_error:TrialAndError",
     "reach": "evaluations.reach:Reach",
 }
 
@@ -39,6 +46,12 @@ _COMPONENTS = {
 @hookimpl
 def autotelic_components() -> Mapping[str, str]:
     return {name: f"{__name__}.{place}" for name, place in _COMPONENTS.items()}
+
+
+@hookimpl
+def autotelic_readers() -> Mapping[str, str]:
+    readers = {"/": "read_run", ".csv": "read_csv", ".npz": "read_npz"}
+    return {suffix: f"{__name__}.files.trials:{reader}" for suffix, reader in readers.items()}
 
 
 @hookimpl

@@ -90,4 +90,10 @@ def wiring_tree(plan: Plan) -> "Tree":
     for name, space in plan.spaces.items():
         values = [f"{key} = {as_toml(value)}" for key, value in asdict(space).items() if value is not None]
         root.add(Text.assemble((printable(f"[spaces.{name}]"), "bold"), (printable(f"  {', '.join(values)}"), "dim")))
+    for name in plan.changes:
+        written = plan.scenario.tables[name].values
+        values = [f"{key} = {as_toml(value)}" for key, value in written.items()]
+        root.add(Text.assemble((printable(f"[{name}]"), "bold"), (printable(f"  {', '.join(values)}"), "dim")))
+    if sources := schedule.sources(schedule.seed):
+        root.add(Text(printable(f"starts from {', '.join(map(str, sources))}")))
     return root

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from autotelic.api.arrays import Array, Indices, Rng
+from autotelic.api.errors import InputError
 from autotelic.api.films import Film
 from autotelic.api.interfaces import Anatomy
 from autotelic.api.primitives import Primitive
@@ -66,7 +67,15 @@ class Articulated(Anatomy, Ability):
 
 
 class Stepped(Anatomy, Ability):
-    """A body that is stepped in closed loop, and can be put back in a saved state."""
+    """A body that is stepped in closed loop, and can be put back in a saved state.
+
+    It holds its own state. One whose steps are pure subclasses `Stateful` instead, which `revisit` needs.
+    """
+
+    @property
+    def stepped(self) -> bool:
+        """It is."""
+        return True
 
     @abstractmethod
     def place(self, state: Array) -> None:
@@ -96,6 +105,10 @@ class Filmed(Anatomy, Ability):
     @abstractmethod
     def film(self, action: Array, seed: int, goal: Array) -> Film:
         """The movement that `perform` makes of this action and seed. `goal` is a whole outcome, NaN where free."""
+
+    def film_from(self, state: Array, action: Array, seed: int, goal: Array) -> Film:
+        """For a body with contexts: the movement that `step` makes from this state."""
+        raise InputError("This body cannot be drawn in a context. `autotelic reach` gives the action and its outcome.")
 
 
 class Threaded(Ability):
@@ -172,8 +185,8 @@ class Predicting(Ability):
     """A memory that is a forward model too."""
 
     @abstractmethod
-    def predict(self, actions: Array) -> Prediction:
-        """What each of `actions` (n, action dimensions) will bring about in the memory's space."""
+    def predict(self, actions: Array, contexts: Array | None = None) -> Prediction:
+        """What each of `actions` (n, action dimensions) will bring about in the memory's space, in its context."""
 
 
 class Driving(Ability):

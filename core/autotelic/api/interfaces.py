@@ -56,6 +56,16 @@ class Anatomy(ABC):
         """
         return np.zeros(self.actions.dimensions)
 
+    @property
+    def context_names(self) -> Sequence[str]:
+        """A name for each number that can be seen before an action. By default there are none."""
+        return []
+
+    @property
+    def stepped(self) -> bool:
+        """Whether each action goes on from where the last one ended."""
+        return False
+
     def outcome_space(self, name: str | None = None) -> Space:
         """The space of this name or, by default, the whole outcome. A scenario's `[spaces]` are among them."""
         if name is not None and name not in (*self.spaces, WHOLE):
@@ -136,6 +146,14 @@ class Memory(ABC):
     def suggest(self, goals: Array) -> Array:
         """An action for each goal, (n, action dimensions), even before any trial. It must change nothing."""
 
+    def nearest_in(self, goals: Array, contexts: Array, k: int) -> Neighbours:
+        """Like `nearest`, with each goal in its row of `contexts`. By default, a memory is blind to them."""
+        return self.nearest(goals, k)
+
+    def suggest_in(self, goals: Array, contexts: Array) -> Array:
+        """Like `suggest`, with each goal in its row of `contexts`. By default, a memory is blind to them."""
+        return self.suggest(goals)
+
 
 class Strategy(ABC):
     """A way to learn.
@@ -186,6 +204,16 @@ class World(Protocol):
     @property
     def spent(self) -> int:
         """The actions that this episode has spent so far."""
+
+    @property
+    def inherited(self) -> Trials | None:
+        """The trials of a warm start. The memories have them already."""
+
+    def contexts(self, count: int) -> Array:
+        """What can be seen before each of the next actions, (1 to `count`, context size). A real robot shows one.
+
+        Until an action is tried in it, the same context is shown again. Without contexts, the rows are empty.
+        """
 
     def space(self, memory: Memory) -> Space:
         """The outcome space that a memory's goals lie in."""

@@ -28,7 +28,7 @@ class Trials:
         outcomes: (n, outcome dimensions). NaN in the columns of a space is a miss: the action had no outcome there.
         diverged: (n,) The misses that come from a simulation blowing up.
         stream: (n, steps, senses + motors) within each action, and NaN after its end.
-        states: (n, state size) A `Stepped` body's true state after each action. Learners are never shown it.
+        states: (n, state size) A stepped body's true state after each action. Learners are never shown it.
         ended_early: (n,) The movements that were cut short, as when a walker falls.
         contexts: (n, context size) What could be seen before each action.
         observations: (n, ...) Anything else that was sensed, such as a picture. It is stored with its own type.
@@ -182,6 +182,8 @@ class Attempts:
     """(n, dimensions), NaN for a miss."""
     errors: Array
     """(n,) By the space's distance. A miss counts as if it had ended at rest."""
+    contexts: Array | None = None
+    """(n, context size), if the body has any."""
 
 
 @frozen(eq=False)

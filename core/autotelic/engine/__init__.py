@@ -6,9 +6,10 @@
 """
 
 from autotelic.engine.evidence import Evidence, repeats
-from autotelic.engine.outcomes import readable, roll_out, scored, try_all
+from autotelic.engine.inheriting import inherited, read_trials, write_trials
+from autotelic.engine.outcomes import readable, roll_out, scored, try_all, try_from
 from autotelic.engine.rescoring import rescore
-from autotelic.engine.running import amend, execute, lay_out, plan_of, wire_for
+from autotelic.engine.running import StartFrom, amend, execute, lay_out, plan_of, source_paths, wire_for
 from autotelic.engine.same_body import BodyCheck
 from autotelic.engine.seeds import first_noise_seed, one_blas_thread
 from autotelic.engine.sources import Caller
@@ -19,18 +20,24 @@ __all__ = [
     "BodyCheck",
     "Caller",
     "Evidence",
+    "StartFrom",
     "amend",
     "execute",
     "first_noise_seed",
+    "inherited",
     "lay_out",
     "one_blas_thread",
     "plan_of",
+    "read_trials",
     "readable",
     "repeats",
     "rescore",
     "roll_out",
     "scored",
+    "source_paths",
     "trajectory_of",
     "try_all",
+    "try_from",
     "wire_for",
+    "write_trials",
 ]

@@ -13,7 +13,7 @@ from autotelic.api.arrays import Array, Indices, Mask, sealed
 from autotelic.api.interfaces import Body
 from autotelic.api.randomness import draw_seeds, random_stream
 from autotelic.api.records import Trials
-from autotelic.engine.outcomes import perform, readable
+from autotelic.engine.outcomes import held, perform, readable
 from autotelic.scenarios.fingerprints import outside_classes
 
 LAST_BITS = 1e-6
@@ -37,13 +37,13 @@ class Evidence:
     """Trials with their seeds, to hold `body` against. Performing may disturb it, so give one that no run uses."""
 
     def __init__(self, body: Body, trials: Trials, seeds: Indices) -> None:
-        self._body, self._trials, self._seeds, self._rest = body, trials, seeds, np.array(body.rest, dtype=float)
+        self._body, self._trials, self._seeds, self._rest = held(body), trials, seeds, np.array(body.rest, dtype=float)
         self._outcomes = readable(trials.outcomes, body)
         landed = np.vstack([self._outcomes[~np.isnan(self._outcomes).any(axis=1)], self._rest])
         self._centre = np.median(landed, axis=0)
         self._slack = LAST_BITS * np.median(np.abs(landed - self._centre), axis=0) + 1e-12 * np.abs(landed).max()
         self._rows = np.arange(len(trials))
-        if isinstance(body, Stepped):  # A step is performed again from the state that the step before it left.
+        if body.stepped:  # A step is performed again from the state that the step before it left.
             self._rows = self._rows[1:] if trials.states is not None else self._rows[:0]
 
     def repeats(self) -> bool:
@@ -132,7 +132,7 @@ def repeats(body: Body) -> bool:
     rng, started = random_stream(0, "repeats"), time.monotonic()
     for _ in range(30 if outside_classes(body) else 1):
         seeds = draw_seeds(3, rng)
-        trials = perform(body, sealed(body.actions.sample(3, rng)), seeds, len(body.rest))
+        trials = perform(held(body), sealed(body.actions.sample(3, rng)), seeds, len(body.rest))
         if not Evidence(body, trials, seeds).repeats():
             return False
         if time.monotonic() - started > 0.2:

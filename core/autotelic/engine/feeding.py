@@ -9,10 +9,10 @@ from autotelic.api.interfaces import Evaluation, Memory
 from autotelic.api.records import Trials
 
 
-def feed(trials: Trials, memories: Iterable[Memory], evaluation: Evaluation | None = None) -> Trials:
-    """Only the evaluation sees true states. Returns the trials as learners see them."""
-    if evaluation:
-        evaluation.observe(trials)
+def feed(trials: Trials, memories: Iterable[Memory], tests: Iterable[Evaluation] = ()) -> Trials:
+    """Only the tests see true states. Returns the trials as learners see them."""
+    for test in tests:
+        test.observe(trials)
     trials = trials.without_states()
     for memory in memories:
         memory.add(trials if memory.outcome_space else _with_plain_misses(trials, memory))

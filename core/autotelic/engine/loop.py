@@ -1,6 +1,6 @@
 """Answers a learner: from the stored run for as long as that lasts, and from the source after that."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -23,7 +23,10 @@ _SAME_DRAW = 1e-4
 
 
 class Loop:
-    """Spends the budget in batches, and feeds each to the memories. `batch` is the most trials in one."""
+    """Spends the budget in batches, and feeds each to the memories. `batch` is the most trials in one.
+
+    `tests` has the evaluation of each stage of the body.
+    """
 
     def __init__(
         self,
@@ -34,12 +37,13 @@ class Loop:
         source: Source,
         replay: Replay,
         recorder: Recorder,
+        tests: Sequence[Evaluation] = (),
         batch: int = BATCH,
     ) -> None:
         self.body, self.clock, self.recorder = body, clock, recorder
         self._seed, self._source, self._replay, self._batch = seed, source, replay, batch
         self._memories = [component for component in components.values() if isinstance(component, Memory)]
-        self._evaluation: Evaluation | None = components.get("evaluation")
+        self._tests = tests
         self._explored = Rows(len(body.rest))
         self._requests = 0
         self._declined_at: int | None = None
@@ -47,6 +51,14 @@ class Loop:
         self.numbers = count()
         """Of the episodes."""
         self.streams = {table: random_stream(seed, "component", table) for table in components}
+        self.inherited = self._inherit()
+
+    def contexts(self, count: int) -> Array:
+        if not self.body.context_names:
+            return np.empty((count, 0))
+        self._room()
+        stages = [self.clock.stage(ahead) for ahead in range(count)]
+        return self._source.contexts(self.trials, stages)
 
     def spend(
         self, actions: Array, goals: Array | None, space: str | None, episodes: list[Episode], seen: Array | None = None
@@ -66,7 +78,7 @@ class Loop:
             if done + stored < stop and not replay.going and replay.time <= clock.now + stored:
                 rows, first = slice(done + stored, stop), self.trials + stored
                 new = (
-                    self._source.perform(first, actions[rows])
+                    self._source.perform(first, actions[rows], clock.stage())
                     if seen is None
                     else self._watched(actions[rows], seen[rows])
                 )
@@ -117,7 +129,8 @@ class Loop:
         return shown
 
     def evaluate(self) -> None:
-        if self.clock.evaluate_every and (evaluation := self._evaluation):
+        if self.clock.evaluate_every and self._tests:
+            evaluation = self._tests[self.clock.stage()]
             self.recorder.evaluate(lambda: evaluation.evaluate(random_stream(self._seed, "evaluation", self.clock.now)))
 
     def _room(self) -> int:
@@ -127,12 +140,17 @@ class Loop:
             self.evaluate()
         return room
 
+    def _inherit(self) -> Trials | None:
+        if not (trials := self._replay.inherited):
+            return None
+        return self._learn(evolve(trials, outcomes=readable(trials.outcomes, self.body)))
+
     def _pass(self, actions: int) -> None:
         self.clock.now += actions
         self.recorder.time_passed()
 
     def _learn(self, trials: Trials) -> Trials:
-        trials = feed(trials, self._memories, self._evaluation)
+        trials = feed(trials, self._memories, self._tests)
         reached = trials.outcomes[~trials.missed] if np.count_nonzero(np.isnan(trials.outcomes)) else trials.outcomes
         self._explored.extend(reached)
         self.recorder.batch(self.trials, trials, len(trials) - len(reached))

@@ -9,7 +9,7 @@ from attrs import define, evolve
 
 from autotelic.api.abilities import Recorded
 from autotelic.api.arrays import Array
-from autotelic.api.records import Demonstration, Episode, Score, Trials
+from autotelic.api.records import Demonstration, Episode, Origin, Score, Trials
 from autotelic.api.snapshots import Boxes, Errors, Outlines, Points
 from autotelic.engine.clock import Clock
 from autotelic.engine.replay import Replay
@@ -58,6 +58,9 @@ class Recorder:
     def time_passed(self) -> None:
         """The clock has moved."""
 
+    def finish(self) -> None:
+        """The budget is spent."""
+
     def commit(self) -> None:
         """Put all on disk now."""
 
@@ -69,7 +72,7 @@ class StoreRecorder(Recorder):
         self, run: Run, writer: Writer, wiring: Wiring, clock: Clock, replay: Replay, observer: Observer | None
     ) -> None:
         self._writer, self._clock, self._replay, self._observer = writer, clock, replay, observer
-        self._recorded, self._spaces = wiring.having(Recorded), wiring.spaces()
+        self._wiring, self._spaces = wiring, wiring.spaces()
         self._seconds: float = run.facts()["seconds"]
         self._started = self._snapped = time.monotonic()
         self._counts = dict.fromkeys(("trials", "missed", "diverged", "ended_early"), 0)
@@ -82,6 +85,8 @@ class StoreRecorder(Recorder):
     def batch(self, first: int, trials: Trials, missed: int) -> None:
         self._writer.add_batch(first)
         self._counts["trials"] += len(trials)
+        if trials.origin is not None and trials.origin[0] == Origin.INHERITED:
+            return
         self._counts["missed"] += missed
         for name, flags in (("diverged", trials.diverged), ("ended_early", trials.ended_early)):
             if flags is not None:
@@ -135,7 +140,7 @@ class StoreRecorder(Recorder):
 
     def _snapshot(self) -> None:
         """What names no space lies in that of the memory which its component works with."""
-        for table, component in self._recorded.items():
+        for table, component in self._wiring.at(self._clock.now).having(Recorded).items():
             snapshot = dict(component.snapshot())
             for name, value in snapshot.items():
                 if isinstance(value, Points | Outlines | Boxes | Errors) and not value.space and table in self._spaces:

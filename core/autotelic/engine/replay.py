@@ -42,10 +42,11 @@ class Replay:
         """`episode` is the first number that no stored episode has."""
         self._history, self._asked, self._facts, self._episode = history, asked, facts or {}, episode
         self._observed, self._count = history.observed, len(history.trials)
-        self._end: int = max([self._facts.get("actions", 0), *(history.times[-1:] + 1).tolist()])
+        self._end: int = max([self._facts.get("actions", 0), *(history.times[history.episodes >= 0][-1:] + 1).tolist()])
         self._seams = [Seam(*seam) for seam in self._facts.get("seams", ())]
         self._ahead = list(self._seams)
-        self.trials = self.requests = 0
+        self.trials, self.requests = int(np.count_nonzero(history.inherited)), 0
+        self.inherited = history.trials[: self.trials]
         self.demonstrations = sum(asked.demonstration is not None for asked in self._asked)
         self.news: dict[str, Any] = {}
         """The facts to store if this replay differs where no earlier one did."""

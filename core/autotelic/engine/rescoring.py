@@ -32,12 +32,13 @@ def rescore(run: Run, memory: str, registry: Registry) -> dict[str, float]:
     for table, part in stored.parts.items():
         if kind_of(part.component) == "memory":
             settings |= {f"{table}.use": memory} | {f"{table}.space": v for k, v in part.values.items() if k == "space"}
-    wiring, history = wire(make_plan(stored.scenario.with_settings(settings), registry, _ROOTS)), run.history()
+    plan = make_plan(stored.scenario.with_settings(settings), registry, _ROOTS)
+    wiring, history = wire(plan.at(run.facts()["actions"])), run.history()
     trials = evolve(history.trials, outcomes=readable(history.trials.outcomes, wiring.description))
     test, memories, arrays = wiring.components["evaluation"], wiring.having(Memory).values(), run.arrays()
     with one_blas_thread():
         for batch in in_first_batches(trials, run.batches(history)):
-            feed(batch, memories, test)
+            feed(batch, memories, [test])
         for table, component in wiring.having(Restored).items():
             component.restore(arrays.get(table, {}))
         metrics = test.evaluate(random_stream(stored.schedule.seed, "evaluation", run.facts()["actions"]))

@@ -2,19 +2,21 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from autotelic.api.abilities import Bundled, Delegated, Restored, Stepped, Surveying, Threaded
+from autotelic.api.abilities import Bundled, Delegated, Restored, Surveying, Threaded
 from autotelic.api.errors import InputError
 from autotelic.api.interfaces import Body, Evaluation, Teacher
 from autotelic.api.records import Trials
 from autotelic.engine.clock import Clock
 from autotelic.engine.evidence import repeats
+from autotelic.engine.inheriting import inherited, write_trials
 from autotelic.engine.loop import Loop
 from autotelic.engine.outcomes import BATCH
 from autotelic.engine.recorder import Observer, StoreRecorder
@@ -32,11 +34,15 @@ from autotelic.storage import folders
 from autotelic.storage.files import user_path
 from autotelic.storage.history import History
 from autotelic.storage.reader import Run
+from autotelic.storage.schema import STORE
 from autotelic.storage.writer import Writer
 
 PATIENCE = 0.25
 """The longest that a trial waits in memory while others follow it, in seconds."""
 _NOBODY = Caller()
+_INHERITED = "inputs/run/inherited.npz"
+
+StartFrom = str | Path | Run | Sequence[str | Path | Run] | None
 
 
 def check(
@@ -49,7 +55,9 @@ def check(
     >>> check("arm-random", settings={"body.joints": 3}).components["body"].actions.dimensions
     3
     """
-    return wire(_plan(scenario, settings or {}, plugins)[0])
+    plan, registry = _plan(scenario, settings or {}, plugins)
+    inherited(wiring := wire(plan), registry)
+    return wiring
 
 
 def create(
@@ -60,10 +68,12 @@ def create(
     settings: Mapping[str, Any] | None = None,
     out: str | Path | None = None,
     plugins: Iterable[Plugin] = (),
+    start_from: StartFrom = None,
     caller: Caller = _NOBODY,
 ) -> Run:
     """Check a scenario and store it as a run that has not begun, for `resume`. The arguments are those of `run`."""
-    plan, registry = _plan(scenario, {**(settings or {}), **schedule_settings(seed=seed, budget=budget)}, plugins)
+    chosen = schedule_settings(seed=seed, budget=budget, start_from=source_paths(start_from))
+    plan, registry = _plan(scenario, {**(settings or {}), **chosen}, plugins)
     return lay_out(wire_for(plan, caller), registry, None if out is None else user_path(out), caller)
 
 
@@ -77,6 +87,7 @@ def run(
     plugins: Iterable[Plugin] = (),
     threads: int | None = None,
     observer: Observer | None = None,
+    start_from: StartFrom = None,
 ) -> Run:
     """Run a scenario, and store the run.
 
@@ -89,12 +100,15 @@ def run(
         plugins: Component classes that are not installed, or Python files that define some.
         threads: For the simulator. By default, every core.
         observer: Is called with a `Status` after every batch and evaluation.
+        start_from: A warm start: stored runs, saved skills, or CSV or NPZ files of trials.
 
     >>> run("arm-goal-babbling", budget=500).evaluations()[-1].metrics["error"] < 0.1
     True
     """
     plugins = [*plugins, *(scenario.plugins if isinstance(scenario, Scenario) else ())]
-    stored = create(scenario, seed=seed, budget=budget, settings=settings, out=out, plugins=plugins)
+    stored = create(
+        scenario, seed=seed, budget=budget, settings=settings, out=out, plugins=plugins, start_from=start_from
+    )
     return resume(stored.folder, plugins=plugins, threads=threads, observer=observer)
 
 
@@ -121,6 +135,16 @@ def resume(
     return stored
 
 
+def source_paths(start_from: StartFrom) -> list[str] | None:
+    """As `[run] start_from` takes them."""
+    if start_from is None:
+        return None
+    sources = start_from if isinstance(start_from, list | tuple) else [start_from]
+    if not all(isinstance(source, str | Path | Run) for source in sources):
+        raise InputError("start_from takes runs and paths. Save a skill with skill.save(path), and give that path.")
+    return [str(source.folder if isinstance(source, Run) else source) for source in sources]
+
+
 def plan_of(stored: Run, registry: Registry, roots: Iterable[str] = ROOTS, budget: int | None = None) -> Plan:
     """A stored run's scenario, checked against the plugins of today."""
     return stored_plan(stored.facts(), stored.folder, registry, roots, budget=budget)
@@ -129,15 +153,15 @@ def plan_of(stored: Run, registry: Registry, roots: Iterable[str] = ROOTS, budge
 def wire_for(plan: Plan, caller: Caller = _NOBODY) -> Wiring:
     """Build a plan's components for a run. Refuses one that would wait for somebody, or wear a real robot out."""
     move = caller.move
+    if move and plan.changes:
+        raise InputError(f"[{next(iter(plan.changes))}] cannot change a real robot. Take the table out.")
     wiring = wire(plan, tested=(lambda body: CallerBody(body, move, testing=True)) if move else None)
     for table, component in wiring.having(Delegated).items():
         if not (move if isinstance(component, Body) else caller.teach):
             raise InputError(f"{plan.scenario.name}: [{table}] {component.without_caller}")
     if move and plan.schedule.evaluate_every:
-        if wiring.description.stepped:
-            raise InputError(
-                "A test would put the robot back in saved states, as only a simulator can. Pass tests=False."
-            )
+        if wiring.description.stepped or wiring.description.context_names:
+            raise InputError("A test would put the robot in chosen states, as only a simulator can. Pass tests=False.")
         if any(test.surveys for test in wiring.having(Surveying).values()):
             raise InputError(
                 "Making test goals would cost the robot thousands of trials. "
@@ -156,8 +180,13 @@ def lay_out(wiring: Wiring, registry: Registry, out: Path | None, caller: Caller
     facts |= {"name": plan.scenario.name, "plugins": plugins, "wiring": list(plan.graph.edges)}
     facts["versions"] = registry.versions({"autotelic", *plugins.values()})
     document, inputs = resolved(wiring)
+    trials = inherited(wiring, registry)
     folder = out or folders.new_folder(Path("runs"), f"{plan.scenario.name}-seed{plan.schedule.seed}")
-    folders.create_folder(folder, document, inputs, facts, real=bool(caller.move))
+    with tempfile.TemporaryDirectory() as scratch:
+        if trials:  # The store has them too. With this file, the stored scenario runs again as it is.
+            document["run"]["start_from"], inputs[_INHERITED] = _INHERITED, Path(scratch, "trials.npz")
+            write_trials(inputs[_INHERITED], trials)
+        folders.create_folder(folder, document, inputs, facts, bool(caller.move), trials)
     if isinstance(wiring.components["body"], Bundled):
         try:
             wire(plan_of(Run(folder), registry, ["body"]))
@@ -176,23 +205,20 @@ def execute(
     caller: Caller = _NOBODY,
 ) -> None:
     """Run freshly wired components in a stored run. A caller's trials are each on disk before the next begins."""
-    schedule, body, threads = wiring.plan.schedule, wiring.components["body"], threads or os.cpu_count() or 1
-    for component in wiring.having(Threaded).values():
-        component.use_threads(threads)
+    schedule, threads = wiring.plan.schedule, threads or os.cpu_count() or 1
+    for stage in wiring.stages:
+        for component in stage.having(Threaded).values():
+            component.use_threads(threads)
     with folders.locked(stored.folder), one_blas_thread():
         if schedule.budget < (spent := stored.facts()["actions"]):
             raise InputError(f"{stored.folder} has already spent {spent:,} actions. Give a budget of at least that.")
         history = stored.history()
         about_body = outline(wiring) if stored.is_real else check_body(stored, wiring, history, threads)
-        with closing(Writer(stored.folder, 0 if caller.move else PATIENCE)) as writer:
+        with closing(Writer(stored.folder / STORE, 0 if caller.move else PATIENCE)) as writer:
             writer.facts.update(about_body)
             _note_budget(stored, writer, schedule.budget)
-            _take_up(stored, wiring, history)
-            clock, replay = Clock(schedule.budget, schedule.evaluate_every), Replay.of(stored, history)
-            recorder = StoreRecorder(stored, writer, wiring, clock, replay, observer)
-            source = Source(body, wiring.having(Teacher), schedule.seed, caller)
-            batch = 1 if caller.move else BATCH
-            loop = Loop(wiring.description, wiring.components, schedule.seed, clock, source, replay, recorder, batch)
+            loop = _loop(stored, wiring, history, writer, observer, caller)
+            recorder = loop.recorder
             uses = {table: part.use for table, part in wiring.plan.parts.items()}
             try:
                 recorder.time_passed()
@@ -205,7 +231,7 @@ def execute(
 
 def amend(stored: Run, trials: Mapping[int, Trials], stale_score: int | None = None) -> None:
     """Replace some trials of a real robot's run by their numbers, and drop the evaluation after so many actions."""
-    with folders.locked(stored.folder), closing(Writer(stored.folder, 0)) as writer:
+    with folders.locked(stored.folder), closing(Writer(stored.folder / STORE, 0)) as writer:
         for number, trial in trials.items():
             writer.amend(number, trial)
         if stale_score is not None:
@@ -213,13 +239,23 @@ def amend(stored: Run, trials: Mapping[int, Trials], stale_score: int | None = N
         writer.commit()
 
 
-def _take_up(stored: Run, wiring: Wiring, history: History) -> None:
+def _loop(
+    stored: Run, wiring: Wiring, history: History, writer: Writer, observer: Observer | None, caller: Caller
+) -> Loop:
     """Neither the body nor a test is replayed, so they go on from what is stored."""
-    if isinstance(body := wiring.components["body"], Stepped) and history.trials.states is not None:
-        body.place(history.trials.states[~history.observed][-1])
+    schedule, replay = wiring.plan.schedule, Replay.of(stored, history)
+    bodies, tests = ([stage.components[table] for stage in wiring.stages] for table in ("body", "evaluation"))
+    source = Source(bodies, wiring.having(Teacher), schedule.seed, caller)
+    if history.trials.states is not None and history.performed.any():
+        source.state = history.trials.states[history.performed][-1]
+    tested = wiring.at(max((score.actions for score in stored.evaluations()), default=0))
     for table, arrays in stored.arrays().items():
-        if isinstance(test := wiring.components.get(table), Evaluation) and isinstance(test, Restored):
+        if isinstance(test := tested.components.get(table), Evaluation) and isinstance(test, Restored):
             test.restore(arrays)
+    clock = Clock(schedule.budget, schedule.evaluate_every, [*wiring.later], warm=bool(replay.inherited))
+    recorder = StoreRecorder(stored, writer, wiring, clock, replay, observer)
+    batch = 1 if caller.move else BATCH
+    return Loop(wiring.description, wiring.components, schedule.seed, clock, source, replay, recorder, tests, batch)
 
 
 def _note_budget(stored: Run, writer: Writer, budget: int) -> None:

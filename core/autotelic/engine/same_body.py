@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from autotelic.api.abilities import Bundled, Driving, Threaded
-from autotelic.api.arrays import Array
+from autotelic.api.arrays import Array, Indices
 from autotelic.api.errors import InputError
-from autotelic.api.interfaces import Memory
+from autotelic.api.interfaces import Body, Memory
 from autotelic.engine.evidence import LAST_BITS, Evidence, repeats
 from autotelic.engine.seeds import first_noise_seed
 from autotelic.scenarios.fingerprints import fingerprint
@@ -50,7 +50,7 @@ def outline(wiring: Wiring) -> dict[str, Any]:
 def check_body(stored: Run, wiring: Wiring, history: History, threads: int) -> dict[str, Any]:
     """Refuse a body that is not the run's. Returns what is now known of it."""
     facts, found = stored.facts(), outline(wiring)
-    if len(history.trials) or any(facts.get(name) != value for name, value in found.items()):
+    if history.performed.any() or any(facts.get(name) != value for name, value in found.items()):
         check = BodyCheck(wiring.plan, facts, threads)
         if change := check.change(history, thorough=True):
             raise InputError(
@@ -70,9 +70,10 @@ class BodyCheck:
     def __init__(self, plan: Plan, facts: dict[str, Any], threads: int = 1) -> None:
         wiring = wire(plan.only("body"))
         self._body, self._outline = wiring.components["body"], outline(wiring)
-        self._facts, self._seed = facts, plan.schedule.seed
-        if isinstance(self._body, Threaded):
-            self._body.use_threads(threads)
+        self._facts, self._seed, self._wiring = facts, plan.schedule.seed, wiring
+        for stage in wiring.stages:
+            if isinstance(body := stage.components["body"], Threaded):
+                body.use_threads(threads)
         self.edited: bool = self._outline["body_code"] != facts.get("body_code")
         self.repeats: bool = facts.get("repeats", True)
 
@@ -83,14 +84,28 @@ class BodyCheck:
             return "its actions or outcomes have another size"
         if facts["spaces"] != today["spaces"]:
             return "it has other outcome spaces"
+        if facts.get("context_names", []) != today["context_names"]:
+            return "it shows other contexts"
         if _differ(np.array(facts.get("bounds", today["bounds"])), np.array(today["bounds"])):
             return "its actions have other bounds"
         if "repeats" not in facts or (self.edited and self.repeats):
             self.repeats = repeats(self._body)
         if self.edited and facts.get("repeats") and not self.repeats:
             return "it was edited, and no longer gives one outcome for one action and seed"
-        rows = np.flatnonzero(~history.observed)
-        evidence = Evidence(self._body, history.trials[rows], first_noise_seed(self._seed) + rows)
+        stages = np.searchsorted([*self._wiring.later], history.times, side="right")
+        for number, stage in enumerate(self._wiring.stages):
+            rows = np.flatnonzero(history.performed & (stages == number))
+            if moved := self._moved(stage.components["body"], history, rows, thorough):
+                return moved
+        if self.repeats and _differ(
+            np.array(facts["rest"]), np.array(today["rest"]), history.trials.outcomes[~history.trials.missed]
+        ):
+            return f"it rested at {_text(facts['rest'])}, and now rests at {_text(today['rest'])}"
+        return None
+
+    def _moved(self, body: Body, history: History, rows: Indices, thorough: bool) -> str | None:
+        facts = self._facts
+        evidence = Evidence(body, history.trials[rows], first_noise_seed(self._seed) + rows)
         if not self.repeats:
             change = evidence.drift() if self.edited and "body_code" in facts else None
         elif thorough and self.edited:
@@ -105,10 +120,6 @@ class BodyCheck:
             self.repeats, change = False, None  # It strays too seldom for the test at the start to have seen it.
         if change:
             return f"trial {rows[change.row]:,} gave {_text(change.stored)}, and now gives {_text(change.found)}"
-        if self.repeats and _differ(
-            np.array(facts["rest"]), np.array(today["rest"]), history.trials.outcomes[~history.trials.missed]
-        ):
-            return f"it rested at {_text(facts['rest'])}, and now rests at {_text(today['rest'])}"
         return None
 
 

@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from attrs import frozen
 
-from autotelic.api.abilities import Delegated
+from autotelic.api.abilities import Delegated, Stepped
 from autotelic.api.arrays import Array, Box, Indices
 from autotelic.api.errors import ContractError
 from autotelic.api.interfaces import Anatomy, Body, Teacher
 from autotelic.api.randomness import random_stream
 from autotelic.api.records import Demonstration, Request, Trials
-from autotelic.engine.outcomes import perform
+from autotelic.api.states import Stateful
+from autotelic.engine.outcomes import held, perform
 from autotelic.engine.seeds import first_noise_seed
 
 Move = Callable[[Array, int, bool], Trials]
@@ -25,10 +26,12 @@ class Caller:
     Args:
         move: Makes each movement, in the place of the body. `AskTell` gives this.
         teach: Answers each request to a `Delegated` teacher. The terminal UI gives this.
+        look: Gives the context of the trial with a seed. `AskTell` gives this.
     """
 
     move: Move | None = None
     teach: Callable[[Request], Demonstration | None] | None = None
+    look: Callable[[int], Array] | None = None
 
 
 @frozen(eq=False)
@@ -59,6 +62,10 @@ class CallerBody(Body):
     def axis_units(self) -> Sequence[str]:
         return self.model.axis_units
 
+    @property
+    def context_names(self) -> Sequence[str]:
+        return self.model.context_names
+
     def perform(self, actions: Array, seeds: Indices) -> Trials:
         rows = zip(actions, seeds.tolist(), strict=True)
         return Trials.join([self.move(action, seed, self.testing) for action, seed in rows])
@@ -67,14 +74,34 @@ class CallerBody(Body):
 class Source:
     """Answers with the noise and random stream of each trial's or request's own number."""
 
-    def __init__(self, body: Body, teachers: Mapping[str, Teacher], seed: int, caller: Caller) -> None:
-        self._body = CallerBody(body, caller.move, testing=False) if caller.move else body
-        self._teachers, self._seed, self._teach = teachers, seed, caller.teach
-        self._noise, self._width = first_noise_seed(seed), len(body.rest)
+    def __init__(self, bodies: Sequence[Body], teachers: Mapping[str, Teacher], seed: int, caller: Caller) -> None:
+        """`bodies` has one for each stage."""
+        self._bodies = [CallerBody(body, caller.move, testing=False) if caller.move else held(body) for body in bodies]
+        self._teachers, self._seed, self._teach, self._look = teachers, seed, caller.teach, caller.look
+        self._noise, self._width = first_noise_seed(seed), len(bodies[0].rest)
+        self.state: Array | None = None
+        """Of a stepped body, after the latest trial."""
+        self._placed: int | None = None
 
-    def perform(self, first: int, actions: Array) -> Trials:
+    def contexts(self, first: int, stages: Sequence[int]) -> Array:
+        """Of the trials from number `first` on, each in its stage. The caller shows one at a time."""
+        if self._look:
+            return self._look(self._noise + first)[None]
+        seeds, parts = self._noise + first + np.arange(len(stages)), []
+        for stage in dict.fromkeys(stages):
+            if not isinstance(body := self._bodies[stage], Stateful):
+                raise ContractError("[body] has context_names, so it must subclass autotelic.Stateful.")
+            parts.append(body.starts(seeds[np.equal(stages, stage)]).contexts)
+        return np.vstack(parts).astype(float)
+
+    def perform(self, first: int, actions: Array, stage: int) -> Trials:
         """`first` is the number of the first of these trials in the run."""
-        return perform(self._body, actions, self._noise + np.arange(first, first + len(actions)), self._width)
+        body: object = self._bodies[stage]
+        if stage != self._placed and isinstance(body, Stepped) and self.state is not None:
+            body.place(self.state)
+        trials = perform(self._bodies[stage], actions, self._noise + first + np.arange(len(actions)), self._width)
+        self._placed, self.state = stage, None if trials.states is None else trials.states[-1]
+        return trials
 
     def demonstrate(self, number: int, table: str, request: Request) -> Demonstration | None:
         teacher = self._teachers[table]

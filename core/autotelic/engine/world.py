@@ -50,6 +50,13 @@ class RunningWorld(World):
     def spent(self) -> int:
         return self._loop.clock.now - self._given[-1][1]
 
+    @property
+    def inherited(self) -> Trials | None:
+        return self._loop.inherited
+
+    def contexts(self, count: int) -> Array:
+        return self._loop.contexts(count)
+
     def space(self, memory: Memory) -> Space:
         if id(memory) not in self._memory_spaces:
             self._memory_spaces[id(memory)] = memory, space_of(self._loop.body, memory)

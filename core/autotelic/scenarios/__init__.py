@@ -3,19 +3,22 @@
 For those who write commands and interfaces. The author of a component needs none of it.
 """
 
+from autotelic.scenarios.changes import ChangeSettings
 from autotelic.scenarios.description import Description
 from autotelic.scenarios.fields import Parameter, parameters_of
 from autotelic.scenarios.fingerprints import fingerprint, fingerprint_of, outside_classes
 from autotelic.scenarios.objects import compose
 from autotelic.scenarios.plan import Plan, ScenarioError, Schedule, make_plan, schedule_settings
-from autotelic.scenarios.reading import SPACES, Origin, Scenario, Typed, load_scenario, read_toml
+from autotelic.scenarios.reading import CHANGES, SPACES, Origin, Scenario, Typed, load_scenario, read_toml
 from autotelic.scenarios.registry import Plugin, Registry
 from autotelic.scenarios.resolving import resolved, stored_plan
 from autotelic.scenarios.spaces import SpaceSettings
 from autotelic.scenarios.wiring import Wiring, wire
 
 __all__ = [
+    "CHANGES",
     "SPACES",
+    "ChangeSettings",
     "Description",
     "Origin",
     "Parameter",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve, field, frozen
 
-from autotelic.api.abilities import Articulated, Stepped, Streaming
+from autotelic.api.abilities import Articulated, Streaming
 from autotelic.api.arrays import Array, Box, Rng, sealed
 from autotelic.api.errors import ContractError, InputError, hint
 from autotelic.api.interfaces import WHOLE, Anatomy, Teacher
@@ -14,7 +14,7 @@ from autotelic.api.primitives import Primitive
 from autotelic.api.records import Demonstration, Request
 from autotelic.api.spaces import Space
 
-_TRYING = {"perform", "follow", "place", "film", "start_streaming"}
+_TRYING = {"perform", "follow", "place", "film", "film_from", "start_streaming", "reset", "step", "starts", "drive"}
 
 
 class _SealedError(ContractError, AttributeError):
@@ -38,6 +38,7 @@ class Description(Anatomy):
     """The scenario's own spaces."""
     primitive: Primitive | None = None
     """Of an `Articulated` body."""
+    context_names: Sequence[str] = ()
     _lent: Mapping[str, Any] = field(factory=dict)
 
     @classmethod
@@ -48,10 +49,9 @@ class Description(Anatomy):
         if np.shape(phases := body.action_phases) != (body.actions.dimensions,):
             raise InputError("action_phases must have one number for each number of an action.")
         senses = body.sense_count if isinstance(body, Streaming) else None
-        stepped, primitive = isinstance(body, Stepped), body.primitive if isinstance(body, Articulated) else None
-        return cls(
-            body.actions, body.rest, dict(body.spaces), names, units, phases, stepped, senses, defined or {}, primitive
-        )
+        primitive = body.primitive if isinstance(body, Articulated) else None
+        plain = body.actions, body.rest, dict(body.spaces), names, units, phases
+        return cls(*plain, body.stepped, senses, defined or {}, primitive, [*body.context_names])
 
     def outcome_space(self, name: str | None = None) -> Space:
         if name is None:  # Whatever the body calls its whole outcome, a scenario may call it "outcome".
@@ -85,6 +85,7 @@ class Description(Anatomy):
             "axis_names": [*self.axis_names],
             "axis_units": [*self.axis_units],
             "action_phases": self.action_phases.tolist(),
+            "context_names": [*self.context_names],
             "stepped": self.stepped,
             "sense_count": self.sense_count,
             "defined_spaces": {name: space.as_plain(width) for name, space in self.defined.items()},
@@ -97,6 +98,7 @@ class Description(Anatomy):
         defined = {name: Space.from_plain(plain) for name, plain in facts["defined_spaces"].items()}
         others = {name: facts[name] for name in ("axis_names", "axis_units", "stepped", "sense_count")}
         others["action_phases"] = facts.get("action_phases", np.zeros(facts["action_dimensions"]))
+        others["context_names"] = facts.get("context_names", [])
         primitive = Primitive.from_plain(plain) if (plain := facts.get("primitive")) else None
         return cls(Box(*facts["bounds"]), facts["rest"], spaces, defined=defined, primitive=primitive, **others)
 

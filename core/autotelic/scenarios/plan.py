@@ -10,8 +10,9 @@ from autotelic.api.abilities import Bundled
 from autotelic.api.errors import InputError, hint
 from autotelic.api.interfaces import kind_of
 from autotelic.api.parameters import REQUIRED, parameter
+from autotelic.scenarios.changes import ChangeSettings
 from autotelic.scenarios.fields import Parameter, parameters_of
-from autotelic.scenarios.reading import SPACES, Origin, Scenario, Table, Typed
+from autotelic.scenarios.reading import CHANGES, SPACES, Origin, Scenario, Table, Typed
 from autotelic.scenarios.registry import DECLARE, Registry
 from autotelic.scenarios.spaces import SpaceSettings
 from autotelic.storage.files import user_path
@@ -24,16 +25,29 @@ ROOTS = ("body", "strategy", "evaluation")
 
 @frozen
 class Schedule:
-    """The seed, the budget and the evaluations of a run."""
+    """The seed, the budget and the evaluations of a run, and what it starts from."""
 
     seed: int = parameter(0, "Every random stream of the run derives from it.", at_least=0)
     budget: int = parameter(5000, "How many actions the learner may spend.", at_least=1, at_most=100_000_000)
     evaluate_every: int = parameter(
         1000, "Actions between evaluations. With 0 there are none, not even at the end.", at_least=0
     )
+    start_from: Path | list[Path] | None = parameter(
+        None,
+        "A warm start: stored runs, saved skills, or CSV or NPZ files of trials. A study gives its run of the same "
+        'seed, and "{seed}" in a path stands for the seed.',
+    )
+
+    def sources(self, seed: int) -> list[Path]:
+        """The paths of `start_from` for this seed."""
+        return [Path(str(path).replace("{seed}", str(seed))) for path in _listed(self.start_from)]
 
 
-def schedule_settings(**values: int | None) -> dict[str, int]:
+def _listed(paths: Path | list[Path] | None) -> list[Path]:
+    return [paths] if isinstance(paths, Path) else paths or []
+
+
+def schedule_settings(**values: Any) -> dict[str, Any]:
     """The settings of [run] for those of these arguments that were given."""
     return {f"run.{key}": value for key, value in values.items() if value is not None}
 
@@ -79,6 +93,14 @@ class Part:
 
 
 @frozen
+class Change:
+    """The body from the moment at which `at` actions have been spent."""
+
+    at: int
+    body: Part
+
+
+@frozen
 class Plan:
     """A scenario with nothing left to look up. Each part comes after the parts that it names."""
 
@@ -87,6 +109,13 @@ class Plan:
     parts: Mapping[str, Part]
     graph: "nx.DiGraph[str]"
     spaces: Mapping[str, SpaceSettings]
+    changes: Mapping[str, Change]
+    """By their tables, in the order of time."""
+
+    def at(self, actions: int) -> "Plan":
+        """This plan with the body as it is once so many actions have been spent, and for good."""
+        past = [change.body for change in self.changes.values() if change.at <= actions]
+        return evolve(self, parts={**self.parts, "body": past[-1]} if past else self.parts, changes={})
 
     def only(self, *tables: str) -> "Plan":
         """This plan with these tables, and those that they lead to."""
@@ -113,7 +142,7 @@ def make_plan(scenario: Scenario, registry: Registry, roots: Iterable[str] = ROO
     unused = [
         name
         for name, table in scenario.tables.items()
-        if name not in ("run", *graph, *spaces) and not table.origin.inherited
+        if name not in ("run", *graph, *spaces) and not (table.origin.inherited or name.startswith(f"{CHANGES}."))
     ]
     if unused and roots is ROOTS and not checker.mistakes:
         # A table that a setting has put out of use is dropped like an inherited one, unless a setting also names it.
@@ -122,11 +151,13 @@ def make_plan(scenario: Scenario, registry: Registry, roots: Iterable[str] = ROO
         for name in unused:
             if name not in once_used or unset.tables.get(name) is not scenario.tables[name]:
                 checker.note(name, None, f"is not used by any other table. {hint(name, ['run', *graph])}", idle=True)
+    changes = checker.changes(parts["body"]) if "body" in parts and not checker.mistakes else {}
     if checker.mistakes:
         raise ScenarioError(checker.mistakes)
     order = reversed(list(nx.topological_sort(graph)))
     settings = {name.partition(".")[2]: SpaceSettings(**values) for name, values in spaces.items()}
-    return Plan(scenario, Schedule(**schedule), {name: parts[name] for name in order if name in parts}, graph, settings)
+    parts = {name: parts[name] for name in order if name in parts}
+    return Plan(scenario, Schedule(**schedule), parts, graph, settings, changes)
 
 
 def mistake(scenario: Scenario, table: str, key: str | None, text: str, idle: bool = False) -> Mistake:
@@ -171,6 +202,29 @@ class _Checker:
             self.note(name, "use", f'use: "{use}" is a plugin of the kind {kind_of(component)}, not {name}.')
         return None
 
+    def changes(self, body: Part) -> dict[str, Change]:
+        """Each builds on those before it."""
+        written = {name: table for name, table in self.scenario.tables.items() if name.startswith(f"{CHANGES}.")}
+        times, found, latest = {}, {}, self.tables["body"]
+        for name, table in written.items():
+            self.tables[name] = evolve(table, values={key: table.values[key] for key in table.values.keys() & {"at"}})
+            times[name] = self.values(name, ChangeSettings).get("at", 0)
+        for name in sorted(written, key=times.__getitem__):
+            table, faults = written[name], len(self.mistakes)
+            values = {key: value for key, value in {**latest.values, **table.values}.items() if key != "at"}
+            self.tables[name] = latest = Table(table.origin, values, {**latest.origins, **table.origins})
+            if values["use"] != body.use:
+                self.note(
+                    name, "use", "use: a change sets parameters of the body, and cannot put another in its place."
+                )
+            elif (part := Part(body.use, body.component, self.values(name, body.component))).links() != body.links():
+                self.note(name, None, "cannot give the body other components.")
+            else:
+                found[name] = Change(times[name], part)
+            if len(self.mistakes) > faults:
+                break
+        return found
+
     def values(self, name: str, component: type) -> dict[str, Any]:
         parameters = parameters_of(component)
         written = self.tables[name].values if name in self.tables else {}
@@ -203,6 +257,9 @@ class _Checker:
         for target in ([value] if isinstance(value, str) else value) if spec.needs else ():
             if target not in self.tables or target == "run":
                 raise InputError(f'{spec.name}: there is no table "{target}". {hint(target, {*self.tables} - {"run"})}')
+        if name == "run" and spec.name == "start_from":  # It is read only once, and may be gone when the run goes on.
+            table = self.tables[name]
+            return [table.origins.get(spec.name, table.origin).folder / user_path(path) for path in _listed(value)]
         return self.file(name, spec.name, value) if isinstance(value, Path) else value
 
     def file(self, name: str, key: str, path: Path) -> Path:

@@ -12,8 +12,9 @@ from autotelic.api.errors import InputError, hint
 from autotelic.scenarios.registry import Registry
 from autotelic.storage.files import user_path
 
-SPACES = "spaces"
-"""Each table [spaces.NAME] is kept under its whole name."""
+SPACES, CHANGES = "spaces", "changes"
+GROUPS = {SPACES: "outcome", CHANGES: "damage"}
+"""Each table [GROUP.NAME] is kept under its whole name. The values are examples of a name."""
 MAX_BYTES = 1_000_000
 MAX_EXTENDS = 50
 MAX_TABLES = 500
@@ -83,11 +84,11 @@ class Scenario:
         # A new `use` empties its table, so it goes before that table's other settings.
         for address, value in sorted(settings.items(), key=lambda item: not item[0].endswith(".use")):
             parts = address.split(".")
+            if len(parts) > 2 and parts[0] in GROUPS and parts[0] not in scenario.tables:
+                parts[:2] = [".".join(parts[:2])]
             if len(parts) not in (2, 3) or not all(parts):
                 raise InputError(f'--set {address}: write TABLE.KEY=VALUE, like "body.noise=0.01".')
             name, key, *entry = parts
-            if name == SPACES and entry and SPACES not in scenario.tables:
-                name, key, entry = f"{SPACES}.{key}", entry[0], []
             if isinstance(value, Typed) and (entry or key == "use"):
                 value = value.read(wants_text=key == "use")
             if entry:
@@ -184,10 +185,13 @@ def _load(path: Path, registry: Registry, children: tuple[Path, ...]) -> Scenari
 def _over(base: Scenario, document: dict[str, Any], origin: Origin) -> Scenario:
     if not isinstance(description := document.pop("description", ""), str):
         raise InputError(f"{origin.label}: description must be text, in quotes.")
-    if isinstance(spaces := document.get(SPACES), dict) and "use" not in spaces and SPACES not in base.tables:
-        if not all(isinstance(table, dict) for table in spaces.values()):
-            raise InputError(f"{origin.label}: write each space as a table of its own, like [{SPACES}.outcome].")
-        document |= {f"{SPACES}.{name}": table for name, table in document.pop(SPACES).items()}
+    for group, example in GROUPS.items():
+        if isinstance(tables := document.get(group), dict | list) and "use" not in tables and group not in base.tables:
+            if isinstance(tables, list) or not all(isinstance(table, dict) for table in tables.values()):
+                raise InputError(
+                    f"{origin.label}: write each {group[:-1]} as a table of its own, like [{group}.{example}]."
+                )
+            document |= {f"{group}.{name}": table for name, table in document.pop(group).items()}
     if len(document) > MAX_TABLES:
         raise InputError(f"{origin.label} has more than {MAX_TABLES} tables, which is the limit.")
     for key, value in document.items():

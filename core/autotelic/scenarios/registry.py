@@ -55,6 +55,11 @@ class Hooks:
         """Functions that add figures to every report, by name: each a function, or "module:function"."""
         raise NotImplementedError
 
+    @_hookspec
+    def autotelic_readers(self) -> Mapping[str, Callable[..., Any] | str]:
+        """Functions `(path, body, seed) -> Trials` for warm starts, by a file's suffix like ".h5". "/" is a folder."""
+        raise NotImplementedError
+
 
 class Catalogue:
     """Things of one sort by name, with the packages that offer them. A shared name is never resolved."""
@@ -104,6 +109,7 @@ class Registry:
         self.data = Catalogue("data file")
         self.commands = Catalogue("command")
         self.figures = Catalogue("figure")
+        self.readers = Catalogue("reader")
         self.problems: list[str] = []
         # One by one, because pluggy's own loader stops at a broken import and drops a repeated name.
         for point in metadata.entry_points(group="autotelic"):
@@ -176,6 +182,7 @@ class Registry:
         offers += [(self.components, k, v) for found in manager.hook.autotelic_components() for k, v in found.items()]
         offers += [(self.commands, k, v) for found in manager.hook.autotelic_commands() for k, v in found.items()]
         offers += [(self.figures, k, v) for found in manager.hook.autotelic_figures() for k, v in found.items()]
+        offers += [(self.readers, k, v) for found in manager.hook.autotelic_readers() for k, v in found.items()]
         for folder in (folder for found in manager.hook.autotelic_scenarios() for folder in found):
             offers += [(self.scenarios, path.stem, path) for path in folder.glob("*.toml")]
             offers += [(self.studies, path.stem, path) for path in folder.glob("studies/*.toml")]

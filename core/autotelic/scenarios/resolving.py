@@ -11,34 +11,45 @@ from attrs import asdict, evolve
 
 from autotelic.api.abilities import Bundled, Upgrading
 from autotelic.api.errors import InputError
-from autotelic.scenarios.plan import ROOTS, Plan, ScenarioError, make_plan, schedule_settings
-from autotelic.scenarios.reading import SPACES, Origin, Table, parse_scenario
+from autotelic.scenarios.plan import ROOTS, Part, Plan, ScenarioError, make_plan, schedule_settings
+from autotelic.scenarios.reading import CHANGES, SPACES, Origin, Table, parse_scenario
 from autotelic.scenarios.registry import Registry
 from autotelic.scenarios.wiring import Wiring
 
 
 def resolved(wiring: Wiring) -> tuple[dict[str, Any], dict[str, Path]]:
-    """The scenario with every value written out, and its input files by the relative paths that it gives them."""
+    """The scenario with every value written out but `start_from`, and its input files by the paths that it gives."""
     plan = wiring.plan
     inputs: dict[str, Path] = {}
-    document: dict[str, Any] = {"description": plan.scenario.description, "run": asdict(plan.schedule)}
+    schedule = asdict(plan.schedule, filter=lambda field, _: field.name != "start_from")
+    document: dict[str, Any] = {"description": plan.scenario.description, "run": schedule}
     for table in (table for table in plan.graph if table in plan.parts):
-        part, component = plan.parts[table], wiring.components[table]
-        files = {key: value for key, value in part.values.items() if isinstance(value, Path)}
         home = Path("inputs", table if re.fullmatch(r"[a-z0-9_-]{1,40}", table) else f"{len(document)}.table")
-        if isinstance(component, Bundled):  # Its files name each other, so they keep their places.
-            every = {**{file: file for file in files.values()}, **component.places()}
-            places = _mirrored([*every], home)
-        else:
-            every = {file: file for file in files.values()}
-            places = {file: Path(home, key * (len(files) > 1), file.name).as_posix() for key, file in files.items()}
-        inputs |= {places[path]: file for path, file in every.items() if not file.is_dir()}
-        values = {key: places[value] if isinstance(value, Path) else value for key, value in part.values.items()}
-        document[table] = {"use": part.use, **values}
+        part = plan.parts[table]
+        document[table] = {"use": part.use, **_placed(part, wiring.components[table], home, inputs)}
+    before = plan.parts.get("body")
+    for number, (name, change) in enumerate(plan.changes.items()):
+        new = {key: value for key, value in change.body.values.items() if before and before.values.get(key) != value}
+        body, home = wiring.at(change.at).components["body"], Path("inputs", f"{number}.change")
+        values = _placed(evolve(change.body, values=new), body, home, inputs)
+        document.setdefault(CHANGES, {})[name.partition(".")[2]], before = {"at": change.at, **values}, change.body
     if plan.spaces:
         given = {name: asdict(space, filter=lambda _, value: value is not None) for name, space in plan.spaces.items()}
         document[SPACES] = given
     return document, inputs
+
+
+def _placed(part: Part, component: object, home: Path, inputs: dict[str, Path]) -> dict[str, Any]:
+    """A table's values, with each file at its place under `home`. Those places are added to `inputs`."""
+    files = {key: value for key, value in part.values.items() if isinstance(value, Path)}
+    every = {file: file for file in files.values()}
+    if isinstance(component, Bundled) and (files or home.suffix != ".change"):
+        every |= component.places()
+        places = _mirrored([*every], home)  # Its files name each other, so they keep their places.
+    else:
+        places = {file: Path(home, key * (len(files) > 1), file.name).as_posix() for key, file in files.items()}
+    inputs |= {places[path]: file for path, file in every.items() if not file.is_dir()}
+    return {key: places[value] if isinstance(value, Path) else value for key, value in part.values.items()}
 
 
 def _mirrored(paths: list[Path], home: Path) -> dict[Path, str]:

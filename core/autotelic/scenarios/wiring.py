@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
 from autotelic.api.abilities import Ability, Listening, Recorded, Restored, Streaming, Threaded
 from autotelic.api.errors import InputError
@@ -19,6 +19,13 @@ from autotelic.scenarios.reading import SPACES
 
 MAX_DIMENSIONS = 10_000
 _LEARNERS = (Strategy, Memory, GoalSpace)
+_LASTING = {
+    "bounds": "actions",
+    "spaces": "outcomes",
+    "axis_names": "outcomes",
+    "context_names": "contexts",
+    "stepped": "way of stepping",
+}
 T = TypeVar("T")
 Faults = list[tuple[str | None, str]]
 """What is wrong with a table, each with the key that it concerns."""
@@ -31,6 +38,16 @@ class Wiring:
     plan: Plan
     components: Mapping[str, Any]
     description: Description
+    later: Mapping[int, "Wiring"] = field(factory=dict)
+    """For each change, by its time: the body after it, with tests of its own and the same learner."""
+
+    @property
+    def stages(self) -> list["Wiring"]:
+        return [self, *self.later.values()]
+
+    def at(self, actions: int) -> "Wiring":
+        """The stage that holds once so many actions have been spent."""
+        return self.stages[sum(time <= actions for time in self.later)]
 
     def having(self, ability: Callable[..., T]) -> dict[str, T]:
         """The components with this interface or ability, by table."""
@@ -70,7 +87,22 @@ def wire(plan: Plan, given: Mapping[str, Any] | None = None, tested: Callable[[B
         body.start_streaming()
     if "strategy" in plan.parts:
         _refuse_idle_spaces(wiring)
-    return wiring
+    return evolve(wiring, later={change.at: _changed(wiring, name) for name, change in plan.changes.items()})
+
+
+def _changed(wiring: Wiring, name: str) -> Wiring:
+    plan, kept = wiring.plan, wiring.components.keys() - {"body", *wiring.having(Evaluation)}
+    stage = plan.at(plan.changes[name].at)
+    stage = evolve(stage, parts={table: part for table, part in stage.parts.items() if table not in kept})
+    try:
+        later = wire(stage, {table: wiring.components[table] for table in kept})
+    except ScenarioError as error:
+        raise ScenarioError(mistake(plan.scenario, name, one.key, one.text) for one in error.mistakes) from None
+    before, after = (each.description.as_facts() for each in (wiring, later))
+    if unlike := [key for key in _LASTING if before[key] != after[key]]:
+        text = f"changes the body's {_LASTING[unlike[0]]}, which the learner was told and must be able to rely on."
+        raise ScenarioError([mistake(plan.scenario, name, None, text)])
+    return later
 
 
 class _Builder:

@@ -8,17 +8,21 @@ from autotelic.storage.folders import JOURNAL, LOCK, copy_inputs, locked
 from autotelic.storage.history import History
 from autotelic.storage.reader import Asked, Run, Table
 from autotelic.storage.schema import STORE
+from autotelic.storage.skills import MAX_BYTES, is_skill, read_skill
 
 __all__ = [
     "JOURNAL",
     "LOCK",
+    "MAX_BYTES",
     "STORE",
     "Asked",
     "History",
     "Run",
     "Table",
     "copy_inputs",
+    "is_skill",
     "locked",
+    "read_skill",
     "replacing",
     "user_path",
 ]

@@ -10,6 +10,7 @@ from typing import Any
 import tomli_w
 
 from autotelic.api.errors import InputError
+from autotelic.api.records import Trials
 from autotelic.storage.files import DRAFT, replacing
 from autotelic.storage.schema import STORE
 from autotelic.storage.writer import create_store
@@ -58,7 +59,12 @@ def new_folder(parent: Path, name: str) -> Path:
 
 
 def create_folder(
-    folder: Path, document: dict[str, Any], inputs: Mapping[str, Path], facts: dict[str, Any], real: bool
+    folder: Path,
+    document: dict[str, Any],
+    inputs: Mapping[str, Path],
+    facts: dict[str, Any],
+    real: bool,
+    inherited: Trials | None,
 ) -> None:
     """Store a run that has not begun. The store gets its name last, so a folder that has one is whole."""
     _refuse_if_used(folder)
@@ -69,8 +75,9 @@ def create_folder(
         (folder / f"{_UNFINISHED}-journal").unlink(missing_ok=True)
         copy_inputs(inputs, folder)
         counts = dict.fromkeys(("actions", "trials", "demonstrations", "missed", "diverged", "seconds"), 0)
+        counts["trials"] = counts["inherited"] = len(inherited or ())
         start = {"scenario": write_scenario(folder, document), "finished": False, "inexact_resumes": []}
-        create_store(folder / _UNFINISHED, facts | counts | start)
+        create_store(folder / _UNFINISHED, facts | counts | start, inherited)
         if real:
             (folder / JOURNAL).touch()
         (folder / _UNFINISHED).replace(folder / STORE)

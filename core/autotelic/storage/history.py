@@ -34,9 +34,19 @@ class History:
         return np.asarray(self.trials.origin == Origin.WATCHED)
 
     @property
+    def inherited(self) -> Mask:
+        """(n,) The rows of a warm start. They come first, at the time 0 and in the episode −1."""
+        return np.asarray(self.trials.origin == Origin.INHERITED)
+
+    @property
+    def performed(self) -> Mask:
+        """(n,) The rows that the learner made itself."""
+        return np.asarray(self.trials.origin == Origin.PRACTISED)
+
+    @property
     def practised(self) -> Trials:
         """The trials that the learner made itself."""
-        return self.trials[np.flatnonzero(self.trials.origin == Origin.PRACTISED)]
+        return self.trials[np.flatnonzero(self.performed)]
 
 
 def as_first_given(trials: Trials) -> Trials:

@@ -74,10 +74,15 @@ class Run:
         facts, schedule = self.facts(), self.scenario()["run"]
         head = {"run": str(self.folder), "scenario": facts["name"], "seed": schedule["seed"]}
         counts = {name: facts[name] for name in ("actions", "demonstrations", "missed", "diverged", "seconds")}
-        counts["ended_early"] = facts.get("ended_early", 0)
+        counts |= {name: facts.get(name, 0) for name in ("ended_early", "inherited")}
         tail = {name: facts.get(name) for name in ("finished", "inexact_resumes", "repeats")}
         scores = [asdict(score) for score in self.evaluations()]
         return head | {"budget": schedule["budget"]} | counts | tail | {"evaluations": scores}
+
+    def changes(self) -> dict[str, int]:
+        """The actions that had been spent before each change of the body so far, by its name."""
+        listed, spent = self.scenario().get("changes", {}), self.facts()["actions"]
+        return {} if "use" in listed else {name: own["at"] for name, own in listed.items() if own["at"] <= spent}
 
     def spaces(self) -> dict[str, Space]:
         """Every outcome space of the body and the scenario, by name. "" is the whole outcome."""
@@ -155,6 +160,7 @@ class Run:
     def trial_table(self) -> Table:
         """One row for each trial, with the columns of `export`, and then `time`, `goal_0`… and `goal_space`."""
         history, episodes = self.history(), {episode.number: episode for episode in self.episodes()}
+        episodes[-1] = Episode(-1, None, "", "inherited", 0)
         numbers, places = np.unique(history.episodes, return_inverse=True)
         makers = [episodes[number] for number in numbers.tolist()]
 
@@ -169,6 +175,7 @@ class Run:
             **spread("outcome", history.trials.outcomes),
             "table": np.array([maker.table for maker in makers], dtype=object)[places],
             "observed": history.observed,
+            **({} if history.trials.contexts is None else spread("context", history.trials.contexts)),
             "time": history.times,
             **spread("goal", history.goals),
             "goal_space": history.goal_spaces,

@@ -37,7 +37,7 @@ class Knowledge:
 
 def write_skill(path: Path, knowledge: Knowledge, inputs: Mapping[str, Path]) -> None:
     """`inputs` are the files that the scenario names, by their place in it."""
-    if path.exists() and not _is_skill(path):
+    if path.exists() and not is_skill(path):
         raise InputError(f"{path} exists, and is not a saved skill. Choose another name, or delete it first.")
     restored = [(table, name) for table, arrays in knowledge.arrays.items() for name in arrays]
     header = {"format": _FORMAT, "facts": knowledge.facts, "table": knowledge.table}
@@ -56,7 +56,7 @@ def write_skill(path: Path, knowledge: Knowledge, inputs: Mapping[str, Path]) ->
 def read_skill(path: Path, folder: Path) -> Knowledge:
     """Its input files are written into `folder`."""
     try:
-        if not _is_skill(path):
+        if not is_skill(path):
             raise InputError(f"{path} is not a saved skill." if path.exists() else f"There is no file {path}.")
         with np.load(path, allow_pickle=False) as file:
             if sum(entry.file_size for entry in file.zip.infolist()) > MAX_BYTES:
@@ -80,7 +80,7 @@ def read_skill(path: Path, folder: Path) -> Knowledge:
         raise InputError(f"{path} is damaged: {error}.") from None
 
 
-def _is_skill(path: Path) -> bool:
+def is_skill(path: Path) -> bool:
     if not zipfile.is_zipfile(path):
         return False
     with zipfile.ZipFile(path) as archive:

@@ -21,7 +21,6 @@ from autotelic.storage.schema import (
     APPLICATION,
     FLOAT,
     FORMAT,
-    STORE,
     TABLES,
     Row,
     blob,
@@ -32,24 +31,30 @@ from autotelic.storage.schema import (
 
 _FLAGS = {"diverged": np.dtype("|b1"), "ended_early": np.dtype("|b1"), "origin": np.dtype("|i1")}
 """Columns that are mostly 0, which is also what a trial that lacks them reads as."""
+_ROWS_AT_ONCE = 50_000
 
 
-def create_store(path: Path, facts: Mapping[str, Any]) -> None:
-    """Write a new, empty store at `path`."""
+def create_store(path: Path, facts: Mapping[str, Any], inherited: Trials | None = None) -> None:
+    """Write a new store at `path`."""
     with closing(sqlite3.connect(path)) as database, database:
         tables = "".join(f"CREATE TABLE {name} ({columns});" for name, columns in TABLES.items())
         database.executescript(
             f"BEGIN; PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT}; {tables}"
         )
         database.executemany("INSERT INTO facts VALUES (?, ?)", [(k, json.dumps(v)) for k, v in facts.items()])
+    if inherited:
+        with closing(Writer(path, 1)) as writer:
+            for first in range(0, len(inherited), _ROWS_AT_ONCE):
+                writer.add_trials(first, None, -1, inherited[first : first + _ROWS_AT_ONCE], None, None)
+                writer.commit()
 
 
 class Writer:
     """Gathers records and commits them together, so that the file always holds a whole prefix of the run."""
 
-    def __init__(self, folder: Path, patience: float) -> None:
+    def __init__(self, store: Path, patience: float) -> None:
         """`patience` is how many seconds a record may wait for others. A kill loses at most that much work."""
-        self._database = sqlite3.connect(folder / STORE, timeout=30)
+        self._database = sqlite3.connect(store, timeout=30)
         self._database.execute("PRAGMA journal_mode = WAL")
         self._database.execute(f"PRAGMA synchronous = {'NORMAL' if patience else 'FULL'}")
         if format_of(self._database) == 1:
@@ -62,12 +67,13 @@ class Writer:
         self.facts: dict[str, Any] = {}
 
     def add_trials(
-        self, first: int, at: int, episode: int, trials: Trials, goals: Array | None, space: str | None
+        self, first: int, at: int | None, episode: int, trials: Trials, goals: Array | None, space: str | None
     ) -> None:
-        """`first` is the number of the first trial, and `at` the budget spent before it."""
+        """`first` is the number of the first trial, and `at` the budget spent before it, if they cost any."""
         columns = {name: rows for name, rows in trials.columns().items() if name not in _FLAGS or rows.any()}
         blobs = [self._blobs(name, rows) for name, rows in columns.items()]
-        keys = range(first, first + len(trials)), range(at, at + len(trials)), repeat(episode)
+        times = repeat(0) if at is None else range(at, at + len(trials))
+        keys = range(first, first + len(trials)), times, repeat(episode)
         aims = repeat(None) if goals is None else _split(goals, FLOAT)
         rows = zip(*keys, aims, repeat(space), *blobs, strict=False)
         self._rows[f"trials (trial, time, episode, goal, space, {', '.join(columns)})"] += rows

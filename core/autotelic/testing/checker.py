@@ -14,6 +14,7 @@ from attrs import evolve, fields, has
 from autotelic.api.errors import InputError
 from autotelic.api.interfaces import Anatomy, Memory, kind_of
 from autotelic.api.records import Trials
+from autotelic.api.states import Stateful
 from autotelic.engine.running import execute, lay_out, wire_for
 from autotelic.engine.seeds import one_blas_thread
 from autotelic.scenarios.plan import Plan, make_plan
@@ -25,7 +26,7 @@ from autotelic.testing.rules import check_body, check_memory, require
 
 BUDGET = 120
 _METHODS = {
-    "body": ["perform"],
+    "body": ["perform", "step"],
     "strategy": ["episode"],
     "teacher": ["demonstrate"],
     "goal-space": ["sample", "distance", "update"],
@@ -140,7 +141,8 @@ def _watched(plan: Plan, table: str, name: str, scramble: bool) -> Wiring:
     wiring = wire(plan)
     component = wiring.components[table]
     for method in _METHODS[str(kind_of(type(component)))]:
-        vars(component)[method] = _checking(name, component, method, wiring.components["body"], scramble)
+        if method != "step" or isinstance(component, Stateful):
+            vars(component)[method] = _checking(name, component, method, wiring.components["body"], scramble)
     return wiring
 
 
@@ -182,7 +184,7 @@ def _check_result(
 
     if method == "episode":
         require(arguments[0].spent > 0, name, "idle", "an episode spends no action")
-    elif method == "perform":
+    elif method in ("perform", "step"):
         shaped(getattr(result, "outcomes", result is None), len(arguments[0]), len(body.rest), finite=False)
     elif method == "sample":
         shaped(result, arguments[0], component.dimensions)

@@ -16,7 +16,7 @@ from autotelic.api.randomness import draw_seeds, random_stream
 from autotelic.api.records import Trials
 from autotelic.engine.evidence import Evidence
 from autotelic.engine.feeding import feed
-from autotelic.engine.outcomes import perform
+from autotelic.engine.outcomes import held, perform
 
 _MEMORY_TRIALS, _SECONDS = 2500, 0.5
 """A memory is tried on this many trials, or on as many as the body gives in that time."""
@@ -47,14 +47,14 @@ def require(kept: object, name: str, rule: str, fault: str) -> None:
 
 def check_body(name: str, body: Body, budget: int) -> None:
     """That its outcomes depend on actions and seeds alone, also after as many trials as a run of `budget` makes."""
-    box, rng = body.actions, random_stream(0, "check")
+    box, rng, tried = body.actions, random_stream(0, "check"), held(body)
     require(np.isfinite([*box.low, *box.high, *body.rest]).all(), name, "finite", "its bounds or resting point are not")
     seeds = draw_seeds(24, rng)
-    evidence = Evidence(body, perform(body, box.sample(24, rng), seeds, len(body.rest)), seeds)
+    evidence = Evidence(body, perform(tried, box.sample(24, rng), seeds, len(body.rest)), seeds)
     require(evidence.repeats(), name, "seed", "an outcome depends on the other trials of its batch, or on earlier ones")
     before, started, done = _tallies(body), time.monotonic(), 0
     while done < 2 * budget and time.monotonic() - started < _SECONDS:  # Twice, since tests call it too.
-        done += len(body.perform(box.sample(100, rng), draw_seeds(100, rng)))
+        done += len(tried.perform(box.sample(100, rng), draw_seeds(100, rng)))
     require(evidence.repeats(), name, "counting", f"it gives other outcomes after {done:,} trials")
     # A count may take effect later than any test could wait, so whatever keeps moving one way is wound far on.
     middle = _tallies(body)
@@ -77,7 +77,7 @@ def check_memory(name: str, body: Body, whole: Sequence[Memory], piecemeal: Sequ
     rng, started = random_stream(0, "check"), time.monotonic()
     parts: list[Trials] = []
     while len(parts) < 3 or (len(parts) < _MEMORY_TRIALS // 100 and time.monotonic() - started < _SECONDS):
-        parts.append(perform(body, body.actions.sample(100, rng), draw_seeds(100, rng), len(body.rest)))
+        parts.append(perform(held(body), body.actions.sample(100, rng), draw_seeds(100, rng), len(body.rest)))
     trials = Trials.join(parts)
     trials = evolve(trials, outcomes=np.where(rng.random((len(trials), 1)) < 0.05, np.nan, trials.outcomes))
     feed(trials, whole)

@@ -155,7 +155,7 @@ class EvaluationSuite(_Suite):
     def test_it_repeats_and_its_metrics_follow_what_is_learned(self) -> None:
         evaluation, memory = self.make(body := self.make_body())
         before = dict(evaluation.evaluate(random_stream(0, "suite")))
-        feed(self._trials(body, 300), [memory], evaluation)
+        feed(self._trials(body, 300), [memory], [evaluation])
         after, again = (dict(evaluation.evaluate(random_stream(0, "suite"))) for _ in range(2))
         self._require(repr(after) == repr(again), "sealed", "a second test gives other metrics")
         self._require(repr(after) != repr(before), "learns", "its metrics are the same after 300 trials")

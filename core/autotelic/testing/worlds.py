@@ -33,7 +33,7 @@ def world(body: Body, *components: Strategy | Memory | Teacher, seed: int = 0) -
     tables = {f"{kind_of(type(part))}-{number}": part for number, part in enumerate(found.values())}
     if isinstance(body, Streaming) and any(isinstance(part, Listening) for part in tables.values()):
         body.start_streaming()
-    source = Source(body, {name: part for name, part in tables.items() if isinstance(part, Teacher)}, seed, Caller())
+    source = Source([body], {name: part for name, part in tables.items() if isinstance(part, Teacher)}, seed, Caller())
     loop = Loop(
         Description.of(body), {"strategy": None, **tables}, seed, Clock(sys.maxsize), source, Replay(), Recorder()
     )

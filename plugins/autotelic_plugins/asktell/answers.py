@@ -10,12 +10,28 @@ from autotelic.api.arrays import LARGEST
 from autotelic.engine import readable
 from autotelic_plugins.files.recordings.samples import Joints
 from autotelic_plugins.files.units import factor
+from autotelic_plugins.points import listed
 
 
 def answer_of(body: Anatomy, outcome: ArrayLike | None, action: ArrayLike | Trajectory | None) -> dict[str, Any]:
     """As the journal keeps it."""
     answer = {"outcome": _outcome(body, outcome)}
     return answer if action is None else answer | {"made": _action(body, action)}
+
+
+def context_of(body: Anatomy, context: ArrayLike | None) -> dict[str, list[float]]:
+    """As the journal keeps it."""
+    if not (names := body.context_names):
+        if context is not None:
+            raise InputError('This body has no context. To give one, name its numbers in [body], like context = ["x"].')
+        return {}
+    try:
+        seen = np.array(context, dtype=float, ndmin=1)
+    except (TypeError, ValueError, OverflowError):
+        seen = np.empty(0)
+    if seen.shape != (len(names),) or not (np.abs(seen) <= LARGEST).all():
+        raise InputError(f"Call ask(context) with finite numbers for {listed(names)}, and not {context!r:.80}.")
+    return {"context": seen.tolist()}
 
 
 def _outcome(body: Anatomy, outcome: ArrayLike | None) -> list[float]:

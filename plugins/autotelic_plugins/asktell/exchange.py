@@ -33,6 +33,13 @@ class Question:
         return trajectory_of(self._body, self.action, rate)
 
 
+@frozen
+class Look:
+    """The learner wants to see the context of the trial with this seed, before it has a question."""
+
+    seed: int
+
+
 class _Closed(BaseException):
     pass
 
@@ -42,8 +49,23 @@ class Exchange:
     """Questions end with None or an error. The answer True says that the journal has the outcome, and False closes."""
 
     journal: Journal
-    questions: SimpleQueue[Question | BaseException | None] = field(factory=SimpleQueue)
+    shown: dict[int, Array] = field(factory=dict)
+    """The contexts that the caller has given since it began, by their trials' seeds."""
+    questions: SimpleQueue[Question | Look | BaseException | None] = field(factory=SimpleQueue)
     answers: SimpleQueue[bool] = field(factory=SimpleQueue)
+
+    def look(self, seed: int) -> Array:
+        """The context of a trial that has been told, or else the one that the caller sees now."""
+        if told := [key for key in self.journal.asked.get(str(seed), ()) if key in self.journal.told]:
+            return np.array(self.journal.contexts[told[-1]])
+        if seed not in self.shown:
+            self._wait(Look(seed))
+        return self.shown[seed]
+
+    def _wait(self, question: Question | Look) -> None:
+        self.questions.put(question)
+        if not self.answers.get():
+            raise _Closed
 
     def move(self, action: Array, seed: int, test: bool) -> Trials:
         """Waits for the caller. A trial's seed is its own, so with the action it names the question in every replay."""
@@ -52,9 +74,7 @@ class Exchange:
         alike = [key for key, asked in earlier.items() if np.allclose(asked, action, 0, 1e-6 * np.abs(action).max())]
         key = alike[0] if alike else f"{seed}-{hashlib.sha256(action.tobytes()).hexdigest()[:12]}"
         if key not in self.journal.told:
-            self.questions.put(Question(action.copy(), test, bool(alike), key))
-            if not self.answers.get():
-                raise _Closed
+            self._wait(Question(action.copy(), test, bool(alike), key))
         return self.journal.trial(key)
 
 
@@ -67,10 +87,10 @@ class Worker:
         thread.start()
         self.stop = weakref.finalize(self, _stop, exchange, thread)  # A dropped loop must not hold the folder.
         self.stop.atexit = False
-        self._next: Question | BaseException | None = None
+        self._next: Question | Look | BaseException | None = None
         self._waiting = True
 
-    def question(self) -> Question | None:
+    def question(self) -> Question | Look | None:
         """The one that the learner waits on, or None when the budget is spent."""
         if self._waiting:
             self._next, self._waiting = self._exchange.questions.get(), False
@@ -93,7 +113,7 @@ def _stop(exchange: Exchange, thread: threading.Thread) -> None:
 
 def _work(run: Run, wiring: Wiring, exchange: Exchange) -> None:
     try:
-        execute(run, wiring, caller=Caller(move=exchange.move))
+        execute(run, wiring, caller=Caller(move=exchange.move, look=exchange.look))
         exchange.questions.put(None)
     except BaseException as error:
         exchange.questions.put(error)

@@ -22,6 +22,8 @@ class Journal:
         self._path = path
         self.asked: dict[str, dict[str, list[float]]] = defaultdict(dict)
         """The actions that were asked for, by their trial's seed and then by their key."""
+        self.contexts: dict[str, list[float]] = {}
+        """The latest in which each question was asked."""
         self.tests: set[str] = set()
         self.told: dict[str, dict[str, Any]] = {}
         """The latest answer to each question, with the latest of all last."""
@@ -46,13 +48,14 @@ class Journal:
     def trial(self, key: str) -> Trials:
         """An answered question as one trial."""
         answer, asked = self.told[key], np.array([self.action(key)])
-        if "made" in answer:
-            return Trials(np.array([answer["made"]]), np.array([answer["outcome"]]), intended=asked)
-        return Trials(asked, np.array([answer["outcome"]]))
+        context = np.array([self.contexts[key]]) if key in self.contexts else None
+        made, intended = (np.array([answer["made"]]), asked) if "made" in answer else (asked, None)
+        return Trials(made, np.array([answer["outcome"]]), contexts=context, intended=intended)
 
     def _note(self, event: dict[str, Any]) -> None:
         if key := event.get("ask"):
             self.asked[seed_of(key)][key] = event["action"]
+            self.contexts |= {key: event["context"]} if "context" in event else {}
             self.tests |= {key} if event["test"] else set()
             return
         if self.told.pop(key := event["tell"], None):

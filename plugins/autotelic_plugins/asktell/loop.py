@@ -8,12 +8,12 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import ArrayLike
 
-from autotelic import InputError, Registry, Run, Trajectory
-from autotelic.engine import Caller, amend, first_noise_seed, lay_out, plan_of, wire_for
+from autotelic import Array, InputError, Registry, Run, Trajectory
+from autotelic.engine import Caller, StartFrom, amend, first_noise_seed, lay_out, plan_of, source_paths, wire_for
 from autotelic.scenarios import Plugin, Scenario, load_scenario, make_plan, schedule_settings
 from autotelic.storage import JOURNAL, STORE, user_path
-from autotelic_plugins.asktell.answers import answer_of
-from autotelic_plugins.asktell.exchange import Exchange, Question, Worker
+from autotelic_plugins.asktell.answers import answer_of, context_of
+from autotelic_plugins.asktell.exchange import Exchange, Look, Question, Worker
 from autotelic_plugins.asktell.journal import Journal, seed_of
 from autotelic_plugins.asktell.same_run import refuse_if_changed
 
@@ -46,9 +46,12 @@ class AskTell:
         settings: Mapping[str, Any] | None = None,
         tests: bool = True,
         plugins: Iterable[Plugin] = (),
+        start_from: StartFrom = None,
     ) -> None:
         registry, folder = Registry(plugins), user_path(out)
-        chosen = schedule_settings(seed=seed, budget=budget, evaluate_every=None if tests else 0)
+        chosen = schedule_settings(
+            seed=seed, budget=budget, evaluate_every=None if tests else 0, start_from=source_paths(start_from)
+        )
         loaded = load_scenario(scenario, registry).with_settings({**(settings or {}), **chosen})
         plan, self._journal = make_plan(loaded, registry), Journal(folder / JOURNAL)
         if not ((folder / JOURNAL).exists() and (folder / STORE).exists()):
@@ -60,6 +63,7 @@ class AskTell:
         self._first = first_noise_seed(self._plan.schedule.seed)
         self._open: Question | None = None
         self._closed = False
+        self._shown: dict[int, Array] = {}
         self._start()
 
     def __enter__(self) -> Self:
@@ -71,19 +75,28 @@ class AskTell:
     def __iter__(self) -> Iterator[Question]:
         return iter(self.ask, None)
 
-    def ask(self) -> Question | None:
-        """The next movement, or None when the budget is spent."""
+    def ask(self, context: ArrayLike | None = None) -> Question | None:
+        """The next movement, or None when the budget is spent.
+
+        Args:
+            context: What is seen now, if the body has `context_names`.
+        """
         self._refuse_if_closed()
         if self._open:
             raise InputError("The last question has no outcome yet. Call tell before you ask again.")
-        question: Question | None
+        question: Question | Look | None
+        seen = context_of(self._body, context)
         if again := self._journal.taken_back[:1]:
             question = Question(
                 np.array(self._journal.action(again[0])), again[0] in self._journal.tests, True, again[0]
             )
-        elif not (question := self._worker.question()):
+        elif isinstance(question := self._worker.question(), Look):
+            self._shown[question.seed] = np.array(seen["context"])
+            self._worker.go_on()
+            question = self._worker.question()
+        if not isinstance(question, Question):
             return None
-        self._journal.write(ask=question.key, action=question.action.tolist(), test=question.test)
+        self._journal.write(ask=question.key, action=question.action.tolist(), test=question.test, **seen)
         self._open = evolve(question, trial=self._trial(question.key), body=self._body)
         return self._open
 
@@ -95,14 +108,15 @@ class AskTell:
         """
         if not (asked := self._open):
             raise InputError("No question is open. Call ask, and then tell once.")
-        answer, waiting = answer_of(self._body, outcome, action), self._worker.question()
+        answer, waiting = answer_of(self._body, outcome, action), self._waiting()
         self._open = None
         if asked.key in self._journal.told:
             self._revise(asked.key, answer)
             return
         if waiting and waiting.key != asked.key and not (waiting.test or asked.test):
             # A correction has changed the learner's mind since it asked. The movement that was made still counts.
-            self._journal.write(ask=waiting.key, action=waiting.action.tolist(), test=False)
+            seen = context_of(self._body, self._journal.contexts.get(asked.key))
+            self._journal.write(ask=waiting.key, action=waiting.action.tolist(), test=False, **seen)
             answer, asked = {"made": asked.action.tolist()} | answer, waiting
         self._journal.write(tell=asked.key, **answer)
         if waiting and waiting.key == asked.key:
@@ -132,7 +146,7 @@ class AskTell:
 
     def _start(self, stale_score: int | None = None) -> None:
         """The journal is written first, so a correction that a crash kept from the store reaches it here."""
-        journal, exchange = self._journal, Exchange(self._journal)
+        journal, exchange = self._journal, Exchange(self._journal, self._shown)
         trials = {trial: journal.trial(key) for key in journal.corrected if (trial := self._trial(key)) is not None}
         if trials or stale_score is not None:
             amend(self.run, trials, stale_score)
@@ -140,8 +154,18 @@ class AskTell:
         self._body, self._worker = wiring.components["body"], Worker(self.run, wiring, exchange)
         self._worker.question()
 
+    def _waiting(self) -> Question | None:
+        """The learner's question. After a correction, it may need to see the open one's context again."""
+        if isinstance(question := self._worker.question(), Look) and (key := self._open and self._open.key):
+            if key in self._journal.told:
+                return None
+            self._shown[question.seed] = np.array(self._journal.contexts[key])
+            self._worker.go_on()
+            question = self._worker.question()
+        return question if isinstance(question, Question) else None
+
     def _revise(self, key: str, answer: dict[str, Any]) -> None:
-        waiting = self._worker.question()
+        waiting = self._waiting()
         scored = key in self._journal.tests and not (waiting and waiting.test)
         self._journal.write(tell=key, **answer)
         self._worker.stop()

@@ -20,6 +20,8 @@ def refuse_if_changed(run: Run, plan: Plan) -> None:
     asked = {"run": asdict(plan.schedule)} | {
         name: {"use": part.use, **part.values} for name, part in plan.parts.items()
     }
+    if asked["run"].pop("start_from") and not run.facts().get("inherited"):
+        raise InputError(f"{run.folder} holds a run that began without a warm start. Choose another folder.")
     for name, space in plan.spaces.items():
         asked[f"{SPACES}.{name}"] = asdict(space, filter=lambda _, value: value is not None)
         stored[f"{SPACES}.{name}"] = stored.get(SPACES, {}).get(name, {})

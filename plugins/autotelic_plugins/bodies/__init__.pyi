@@ -2,6 +2,9 @@ from .arm_and_ball import ArmAndBall as ArmAndBall
 from .external import External as External
 from .fishing import Fishing as Fishing
 from .gym import Gym as Gym
+from .gym_steps import GymSteps as GymSteps
 from .mjcf import Mjcf as Mjcf
+from .mounted_arm import MountedArm as MountedArm
 from .planar_arm import PlanarArm as PlanarArm
+from .rover import Roaming as Roaming
 from .rover import Rover as Rover

@@ -46,6 +46,7 @@ class External(Body, Articulated, Mimic, Delegated):
     knots: int = parameter(
         1, "Values per joint, evenly spaced in time. With 1, it goes straight to a pose.", at_least=1, at_most=100
     )
+    context: list[str] = parameter([], "A name for each number that is seen before a movement, and given to `ask`.")
     _primitive: Primitive | None = field(init=False, default=None)
 
     def __attrs_post_init__(self) -> None:
@@ -69,6 +70,10 @@ class External(Body, Articulated, Mimic, Delegated):
     @property
     def axis_units(self) -> Sequence[str]:
         return [self.outcome_unit] * len(self.at_rest)
+
+    @property
+    def context_names(self) -> Sequence[str]:
+        return self.context
 
     @property
     def primitive(self) -> Primitive | None:

@@ -8,9 +8,10 @@ import numpy as np
 from attrs import define, field
 
 from autotelic import Array, Box, Film, Indices, Mask, Primitive, Streaming, Trials, parameter
+from autotelic_plugins.bodies.simulation.alterations import Alterable
 from autotelic_plugins.bodies.simulation.filming import film_poses
 from autotelic_plugins.bodies.simulation.line import hang_line
-from autotelic_plugins.bodies.simulation.moving import Movements, MovingBody
+from autotelic_plugins.bodies.simulation.moving import Movements
 from autotelic_plugins.bodies.simulation.simulator import Simulator
 
 HORIZON = 2.0
@@ -29,7 +30,7 @@ def splash(before: Array, after: Array) -> Array:
 
 
 @define
-class Fishing(MovingBody, Streaming):
+class Fishing(Alterable, Streaming):
     """A six-joint arm that casts a hook with a flexible rod. The outcome is where the hook first meets the water."""
 
     noise: float = parameter(
@@ -55,11 +56,17 @@ class Fishing(MovingBody, Streaming):
         hang_line(spec, self.line_segments)
         spec.option.timestep /= self.substeps
         model = spec.compile()
-        self._simulator = Simulator(model)
         joints = [model.joint(number).name for number in model.actuator_trnid[:, 0]]
         self._primitive = Primitive(Box(*model.actuator_ctrlrange.T), 0.5, 1.5, joints=joints, units=["rad"] * model.nu)
         data = mujoco.MjData(model)
         mujoco.mj_kinematics(model, data)
+        tip = data.site("tip").xpos.copy()
+        self._alter(model, data)
+        mujoco.mj_kinematics(model, data)
+        if self.line_segments == 1:  # The hook hangs from wherever the tip is now.
+            data.qpos[-3:] += data.site("tip").xpos - tip
+            mujoco.mj_kinematics(model, data)
+        self._simulator = Simulator(model, data)
         self._hanging = data.site("eye").xpos.round(6) + 0.0
 
     @property
@@ -91,7 +98,7 @@ class Fishing(MovingBody, Streaming):
         outcomes, diverged = np.full((count, 2), np.nan), np.zeros(count, dtype=bool)
         flying, states, hooks = (
             np.arange(count),
-            self._simulator.start[None].repeat(count, 0),
+            self._simulator.starts(count),
             self._hanging[None].repeat(count, 0),
         )
         steps, pieces = round(PIECE / timestep), round(HORIZON / PIECE)

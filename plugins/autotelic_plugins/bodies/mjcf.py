@@ -17,6 +17,8 @@ from autotelic import (
     Indices,
     InputError,
     Primitive,
+    Starts,
+    Stateful,
     Trajectory,
     Trials,
     Upgrading,
@@ -24,6 +26,7 @@ from autotelic import (
 )
 from autotelic_plugins.bodies.models import chains
 from autotelic_plugins.bodies.models.contacts import collisions, named_contact
+from autotelic_plugins.bodies.models.contexts import RandomStart, Span, random_start
 from autotelic_plugins.bodies.models.controls import Control
 from autotelic_plugins.bodies.models.events import Direction, Events, add_height_sensor, signal
 from autotelic_plugins.bodies.models.outcomes import Outcome, Readings, add_outcome, posed_body, readings_of, things_in
@@ -31,15 +34,16 @@ from autotelic_plugins.bodies.models.performing import GLANCE, Performer
 from autotelic_plugins.bodies.models.ranges import command_ranges, narrowed, report_jumps, speed_limits
 from autotelic_plugins.bodies.models.robot import Robot
 from autotelic_plugins.bodies.models.start import hold, report_faults
+from autotelic_plugins.bodies.simulation.alterations import Alterable
 from autotelic_plugins.bodies.simulation.filming import film_poses
-from autotelic_plugins.bodies.simulation.moving import Movements, MovingBody
+from autotelic_plugins.bodies.simulation.moving import Movements
 from autotelic_plugins.bodies.simulation.simulator import Simulator
 
 MAX_STEPS = 200_000
 
 
 @define
-class Mjcf(MovingBody, Bundled, Checked, Upgrading):
+class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
     """A MuJoCo model from an MJCF or URDF file. An action moves each actuator through a few values within its range."""
 
     model: Path = parameter(REQUIRED, "The MJCF or URDF file.")
@@ -113,6 +117,12 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
         False,
         "Take a rangefinder's -1 and a quaternion as plain numbers, and the first reading as the outcome at rest.",
     )
+    context: dict[str, Span | dict[str, Span]] = parameter(
+        {},
+        "The [low, high] within which each trial starts at random, and which the learner sees: by a hinge's or slide's "
+        'name, or for a free body like { "cube.x" = [0.4, 0.6] }, with x, y, z or yaw.',
+    )
+    _random: RandomStart = field(init=False)
     _places: Mapping[Path, Path] = field(init=False)
     _readings: Readings = field(init=False)
     _performer: Performer = field(init=False)
@@ -158,6 +168,22 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
     def axis_units(self) -> Sequence[str]:
         return self._readings.units
 
+    @property
+    def context_names(self) -> Sequence[str]:
+        return self._random.names
+
+    def reset(self, seeds: Indices) -> Starts:
+        """A state is its context."""
+        drawn = [self._random.box.sample(1, np.random.default_rng(seed)) for seed in seeds.tolist() if self.context]
+        contexts = np.reshape(drawn, (len(seeds), len(self._random.names)))
+        return Starts(contexts, contexts.copy())
+
+    def states_in(self, contexts: Array) -> Array:
+        return contexts
+
+    def step(self, states: Array, actions: Array, seeds: Indices) -> Trials:
+        return self._simulate(actions, self._movements_from(states, actions, seeds), seeds)
+
     def companions(self) -> Sequence[Path]:
         """Included files, meshes and textures."""
         return [self._places[place] for place in sorted(self._places)]
@@ -191,15 +217,22 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
             options.disableflags = flags
 
     def film(self, action: Array, seed: int, goal: Array) -> Film:
-        model = self._simulator.model
-        steps = int(self._performer.run(self._movements(action[None], np.array([seed]))).steps[0])
-        poses, sensed = self._rehearse(action, seed, (steps + 1) * model.opt.timestep)
+        return self.film_from(self.starts(np.array([seed])).states[0], action, seed, goal)
+
+    def film_from(self, state: Array, action: Array, seed: int, goal: Array) -> Film:
+        model, movement = self._simulator.model, self._movements_from(state[None], action[None], np.array([seed]))
+        steps = int(self._performer.run(movement).steps[0])
+        poses, sensed = self._rehearse(action, seed, (steps + 1) * model.opt.timestep, movement.poses)
         given, stride = ~np.isnan(goal), steps // 50 + 1
         frames, interval = slice(steps % stride, None, stride), stride * model.opt.timestep
         if np.array(self.axis_units)[given].tolist() != ["m"] * 3:
             return film_poses(model, poses[frames], interval, None)
         film = film_poses(model, poses[frames], interval, goal[given])
         return evolve(film, trail=sensed[frames, self._readings.columns[given]])
+
+    def _movements_from(self, states: Array, actions: Array, seeds: Indices) -> Movements:
+        poses = self._random.poses(self._simulator.poses(self._simulator.start), states) if self.context else None
+        return evolve(self._movements(actions, seeds), poses=poses)
 
     def _simulate(self, actions: Array, movements: Movements, seeds: Indices) -> Trials:
         endings = self._performer.run(movements)
@@ -260,7 +293,7 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
         numbers, joints = np.array([control.number for control in driven]), [control.joint for control in driven]
         gripping = start.ctrl.any() and not self.start  # A keyframe's commands may differ from its pose on purpose.
         hold(model, start, driven if gripping else robot.controls, filters=smooth)
-        self._start, self._simulator = start.ctrl[numbers], Simulator(model, start, numbers)
+        self._start = start.ctrl[numbers]
         first = self._start if smooth else None
         ranges = command_ranges(model, driven, self.control_range, smooth)
         if first is not None:
@@ -278,6 +311,10 @@ class Mjcf(MovingBody, Bundled, Checked, Upgrading):
         )
         if (longest := self._primitive.durations(np.ones((1, len(driven) * knots)))[0]) > 3600:
             raise InputError(f"A movement would take {longest:,.0f} s. Raise max_speed, or narrow the `ranges`.")
+        held = [control.joint for control in robot.controls if control.is_servo and (smooth or control not in driven)]
+        self._random = random_start(model, self.context, held)
+        self._alter(model, start)
+        self._simulator = Simulator(model, start, numbers)
         if smooth or events.ending is not None:
             piece, wait = max(round(GLANCE / model.opt.timestep), 2), self.settle
         else:

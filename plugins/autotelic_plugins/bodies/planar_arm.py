@@ -1,20 +1,33 @@
 """The field's usual toy body."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from attrs import define
+from attrs import define, field
 
-from autotelic import Array, Body, Box, Film, Filmed, Indices, InputError, Puppet, Trajectory, Trials, parameter
+from autotelic import Array, Body, Box, Film, Filmed, Indices, InputError, Puppet, Trajectory, Trials, hint, parameter
 
 
 @define
 class PlanarArm(Body, Puppet, Filmed):
-    """An arm of equal links, of total length 1, in a plane. The outcome is its tip's (x, y)."""
+    """An arm of equal links in a plane. The outcome is its tip's (x, y)."""
 
     joints: int = parameter(7, "Number of joints. Each has one action in [-1, 1].", at_least=1, at_most=10_000)
     max_angle: float = parameter(math.pi / 3, "A joint's angle at action 1, in radians.", above=0, at_most=100)
+    length: float = parameter(1.0, "Of all links together.", above=0, at_most=1e6)
+    heading: float = parameter(0.0, "Where it points when straight, in radians from the x axis.")
+    stuck: dict[str, float] = parameter({}, "Joints that are held at an angle, like { joint_2 = 0.8 }, from joint_0.")
+    offset: dict[str, float] = parameter({}, "Joints that have slipped: each turns this much farther than it is told.")
+    _gains: Array = field(init=False)
+    _shifts: Array = field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        self._gains, self._shifts = np.full(self.joints, self.max_angle), np.zeros(self.joints)
+        for joint, angle in self._numbered("stuck", self.stuck).items():
+            self._gains[joint], self._shifts[joint] = 0, angle
+        for joint, angle in self._numbered("offset", self.offset).items():
+            self._shifts[joint] += angle
 
     @property
     def actions(self) -> Box:
@@ -22,14 +35,14 @@ class PlanarArm(Body, Puppet, Filmed):
 
     @property
     def rest(self) -> Array:
-        return np.array([1.0, 0.0])
+        return np.array([self.length * math.cos(self.heading), self.length * math.sin(self.heading)])
 
     @property
     def joint_count(self) -> int:
         return self.joints
 
     def perform(self, actions: Array, seeds: Indices) -> Trials:
-        return Trials(actions, self._links(actions).sum(axis=-1).T / self.joints)
+        return Trials(actions, self._links(actions).sum(axis=-1).T * self.length / self.joints)
 
     def fit(self, trajectory: Trajectory) -> Array:
         """Only the final pose matters."""
@@ -42,22 +55,34 @@ class PlanarArm(Body, Puppet, Filmed):
         return self.perform(np.array([self.fit(trajectory) for trajectory in trajectories]), seeds).outcomes
 
     def film(self, action: Array, seed: int, goal: Array) -> Film:
+        return self.film_at(np.zeros(2), action, goal)
+
+    def film_at(self, base: Array, action: Array, goal: Array) -> Film:
         import mujoco  # Slow to import, and only drawing needs it.
 
         from autotelic_plugins.bodies.simulation.filming import film_poses
 
-        spec, length = mujoco.MjSpec(), 1 / self.joints
+        spec, length = mujoco.MjSpec(), self.length / self.joints
         if self.joints > 500:
             raise InputError("An arm of more than 500 joints cannot be drawn.")
-        link = spec.worldbody.add_body()
+        link = spec.worldbody.add_body(
+            pos=[*base, 0], quat=[math.cos(self.heading / 2), 0, 0, math.sin(self.heading / 2)]
+        )
         for _ in range(self.joints):
             link.add_joint(axis=[0, 0, 1])
             link.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, fromto=[0, 0, 0, length, 0, 0], size=[0.012, 0, 0])
             link = link.add_body(pos=[length, 0, 0])
         link.add_geom(size=[0.02, 0, 0], rgba=[0.85, 0.35, 0.1, 1])
-        return film_poses(spec.compile(), np.linspace(0, action * self.max_angle, 26), 0.04, goal)
+        return film_poses(spec.compile(), np.linspace(0, action * self._gains, 26) + self._shifts, 0.04, goal)
+
+    def _numbered(self, key: str, angles: Mapping[str, float]) -> dict[int, float]:
+        names = [f"joint_{number}" for number in range(self.joints if angles else 0)]
+        for name in angles:
+            if f"joint_{name.removeprefix('joint_')}" not in names:
+                raise InputError(f'{key}: the arm has no joint "{name}". {hint(name, names[:20])}')
+        return {int(name.removeprefix("joint_")): angle for name, angle in angles.items()}
 
     def _links(self, actions: Array) -> Array:
         """The direction of each link, (2, n, joints)."""
-        headings = np.cumsum(actions * self.max_angle, axis=1)
+        headings = np.cumsum(actions * self._gains + self._shifts, axis=1) + self.heading
         return np.array([np.cos(headings), np.sin(headings)])

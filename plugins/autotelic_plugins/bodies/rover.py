@@ -1,7 +1,9 @@
 """The rover of the instant-replay poster."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import mujoco
@@ -9,8 +11,8 @@ import numpy as np
 from attrs import define, field
 
 from autotelic import (
+    Ability,
     Array,
-    Body,
     Box,
     Film,
     Indices,
@@ -21,7 +23,8 @@ from autotelic import (
     Recorded,
     Rng,
     Snapshot,
-    Stepped,
+    Starts,
+    Stateful,
     Trials,
     parameter,
 )
@@ -40,8 +43,31 @@ _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) / 2
 _WALLS_ONLY = np.array([1, 0, 0, 0, 0, 0], dtype=np.uint8)
 
 
+_DISPLACEMENTS = (0.1, math.radians(10)), (0.3, math.radians(30))
+
+
+class Roaming(Ability):
+    """A stepped body that tells `revisit` where to start its drives, and when it has arrived."""
+
+    @abstractmethod
+    def unlikeness(self, senses: Array, others: Array) -> Array:
+        """How far readings lie from each other, (...,)."""
+
+    @abstractmethod
+    def displaced(self, states: Array, far: bool, rng: Rng) -> tuple[Array, Array]:
+        """States near these, or farther off, and their senses."""
+
+    @abstractmethod
+    def scattered(self, count: int, rng: Rng) -> tuple[Array, Array]:
+        """States anywhere, and their senses."""
+
+    @abstractmethod
+    def film_states(self, states: Array, target: Array | None, caption: str) -> Film:
+        """A drive through these states, whose first two numbers are a place in the plane "room"."""
+
+
 @define
-class Rover(Body, Stepped, Recorded):
+class Rover(Stateful, Roaming, Recorded):
     """A rover in a walled room. An action drives and turns it for one step. It senses 16 ranges, 2 lights and stall."""
 
     room: tuple[float, float] = parameter(
@@ -59,7 +85,6 @@ class Rover(Body, Stepped, Recorded):
     sight: float = parameter(3.0, "The longest range that is sensed.", at_least=0.1, at_most=200)
     _model: mujoco.MjModel = field(init=False)
     _data: mujoco.MjData = field(init=False)
-    _state: Array = field(init=False)
 
     def __attrs_post_init__(self) -> None:
         if len(self.obstacles) > 100 or any(min(box[2:]) < 0.01 for box in self.obstacles):
@@ -81,7 +106,6 @@ class Rover(Body, Stepped, Recorded):
         self._model = spec.compile()
         self._data = mujoco.MjData(self._model)
         mujoco.mj_forward(self._model, self._data)
-        self._state = self.first_state
 
     @property
     def actions(self) -> Box:
@@ -100,27 +124,21 @@ class Rover(Body, Stepped, Recorded):
     def axis_names(self) -> Sequence[str]:
         return [*(f"range_{ray}" for ray in range(RAYS)), "left_light", "right_light", "stall"]
 
-    def place(self, state: Array) -> None:
-        self._state = state.copy()
+    @property
+    def stepped(self) -> bool:
+        return True
 
-    def perform(self, actions: Array, seeds: Indices) -> Trials:
-        trials = self.drive(self._state, actions)
-        assert trials.states is not None
-        self.place(trials.states[-1])
-        return trials
+    def reset(self, seeds: Indices) -> Starts:
+        return Starts(np.tile(self.first_state, (len(seeds), 1)), np.empty((len(seeds), 0)))
 
-    def drive(self, state: Array, motors: Array) -> Trials:
-        """One step after another from `state`. The rover that is practising does not move."""
-        states = [state]
-        for motor in motors:
-            states.append(self._move(states[-1], motor))
-        path = np.array(states)
-        return Trials(motors, self._sense_after(motors, path[1:]), states=path[1:])
+    def step(self, states: Array, actions: Array, seeds: Indices) -> Trials:
+        after = np.array([self._move(state, motor) for state, motor in zip(states, actions, strict=True)])
+        return Trials(actions, self._sense_after(actions, after), states=after)
 
-    def step(self, states: Array, motors: Array) -> tuple[Array, Array]:
-        """One step from each of several states. Returns the new states and their senses."""
-        after = np.array([self._move(state, motor) for state, motor in zip(states, motors, strict=True)])
-        return after, self._sense_after(motors, after)
+    def drive(self, state: Array, actions: Array, seeds: Indices) -> Trials:
+        """It senses all steps at once, which is quicker."""
+        path = np.array([*accumulate(actions, self._move, initial=state)])[1:]
+        return Trials(actions, self._sense_after(actions, path), states=path)
 
     def sense(self, states: Array) -> Array:
         """The senses, each in [0, 1], of a rover that is not stalled."""
@@ -166,23 +184,24 @@ class Rover(Body, Stepped, Recorded):
             free &= np.linalg.norm(np.maximum(np.abs(places - box[:2]) - box[2:] / 2, 0), axis=1) >= RADIUS - 0.01
         return np.asarray(free)
 
-    def displaced(self, states: Array, distance: float, angle: float, rng: Rng) -> Array:
-        """Each state moved by `distance` in a random free direction, and turned by `angle` either way."""
+    def displaced(self, states: Array, far: bool, rng: Rng) -> tuple[Array, Array]:
+        """Each is moved in a random free direction, and turned either way."""
+        distance, angle = _DISPLACEMENTS[far]
         directions = rng.uniform(0, 2 * math.pi, (32, len(states)))
         moved = states.copy()
         for direction in directions:
             tried = states[:, :2] + distance * np.column_stack([np.cos(direction), np.sin(direction)])
             moved[:, :2] = np.where(self.is_free(tried)[:, None], tried, moved[:, :2])
         moved[:, 2] += rng.choice([-angle, angle], len(states))
-        return moved
+        return moved, self.sense(moved)
 
-    def scattered(self, count: int, rng: Rng) -> Array:
+    def scattered(self, count: int, rng: Rng) -> tuple[Array, Array]:
         """States at rest, in random free places."""
         states = np.tile(self.first_state, (count, 1))
         for _ in range(32):
             tried = rng.uniform(-0.5, 0.5, (count, 3)) * [*self.room, 2 * math.pi]
             states[:, :3] = np.where(self.is_free(tried)[:, None], tried, states[:, :3])
-        return states
+        return states, self.sense(states)
 
     def film_states(self, states: Array, target: Array | None, caption: str) -> Film:
         return film_poses(self._model, states[:, :3], SECONDS, target, caption)

@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from autotelic import Registry
-from autotelic_plugins.commands.options import Budget, Json, Plugins, Settings, read_settings
+from autotelic.scenarios import schedule_settings
+from autotelic_plugins.commands.options import Budget, Json, Plugins, Settings, StartFrom, read_settings
 from autotelic_plugins.commands.terminal import command_line, only_json, progress_bar, say, say_json, say_table
 
 Metric = Annotated[
@@ -35,6 +36,7 @@ def compare(
         list[str] | None,
         Option("--memory", metavar="NAME", help="Also test the same trials through this memory. May be repeated."),
     ] = None,
+    start_from: StartFrom = None,
     plugins: Plugins = None,
     as_json: Json = False,
 ) -> None:
@@ -58,7 +60,7 @@ def compare(
                 *scenarios,
                 seeds=seeds,
                 budget=budget,
-                settings=read_settings(settings),
+                settings=read_settings(settings) | schedule_settings(start_from=start_from or None),
                 vary=sweeps,
                 jobs=jobs,
                 scheduler=scheduler,

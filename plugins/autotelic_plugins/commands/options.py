@@ -24,6 +24,15 @@ Plugins = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 Goal = Annotated[str | None, Option(metavar="X,Y", help="One goal.")]
+Context = Annotated[
+    str | None, Option(metavar="A,B", help="What is seen before the movement, if the body has contexts.")
+]
+StartFrom = Annotated[
+    list[str] | None,
+    Option(
+        "--from", metavar="RUN_OR_FILE", help="Start from a stored run, a skill or a file of trials. May be repeated."
+    ),
+]
 GoalIndex = Annotated[int | None, Option(min=0, metavar="N", help="A goal that the learner discovered, from 0.")]
 SpaceName = Annotated[
     str | None, Option(metavar="NAME", help="The outcome space of the goals. By default, the one tested first.")
@@ -43,7 +52,9 @@ def chosen_goals(folder: Path, skill: Skill, text: str | None, index: int | None
     if [text, index, file].count(None) != 2:
         raise InputError("Name the goal in one way, such as --goal X,Y or --goal-index N.")
     if file:
-        return GoalFile.read(file).goals(skill.dimensions, skill.space.axes, skill.space.units)
+        return GoalFile.read(file, skill.body.context_names).goals(
+            skill.dimensions, skill.space.axes, skill.space.units
+        )
     if index is not None:
         marks = [mark for own in Run(folder).snapshots().values() for mark in own.values() if isinstance(mark, Points)]
         offered = [
@@ -53,7 +64,18 @@ def chosen_goals(folder: Path, skill: Skill, text: str | None, index: int | None
         if index >= len(found):
             raise InputError(f"--goal-index {index}: this run has {len(found)} discovered goals, counted from 0.")
         return found[[index]]
+    return _numbers("--goal", str(text))
+
+
+def chosen_contexts(skill: Skill, text: str | None, file: Path | None = None) -> Array | None:
+    """The context that --context gives, or else those beside the goals in their file."""
+    if text is not None:
+        return _numbers("--context", text)
+    return GoalFile.read(file, names).contexts() if file and (names := skill.body.context_names) else None
+
+
+def _numbers(option: str, text: str) -> Array:
     try:
-        return np.array([[float(number) for number in str(text).strip("()[] ").split(",")]])
+        return np.array([[float(number) for number in text.strip("()[] ").split(",")]])
     except ValueError:
-        raise InputError(f'--goal {text}: write numbers with commas between them, like "0.3,-0.5".') from None
+        raise InputError(f'{option} {text}: write numbers with commas between them, like "0.3,-0.5".') from None

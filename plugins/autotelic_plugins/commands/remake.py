@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from autotelic import InputError, Puppet, Registry, Stepped, Threaded
+from autotelic import InputError, Puppet, Registry, Threaded
 from autotelic.api.interfaces import kind_of
 from autotelic.engine import one_blas_thread
 from autotelic.scenarios import load_scenario, make_plan, wire
@@ -38,7 +38,9 @@ def remake(
     memories = [name for name, part in plan.only("evaluation").parts.items() if kind_of(part.component) == "memory"]
     wiring = wire(plan.only("body", *memories))
     body = wiring.components["body"]
-    if isinstance(body, Stepped):
+    if body.context_names:
+        raise InputError("This body has contexts. Its test makes its goals together with their starts, and keeps both.")
+    if body.stepped:
         raise InputError("This body is stepped in closed loop, so it has no fixed area to tile.")
     if isinstance(body, Threaded):
         body.use_threads(threads or os.cpu_count() or 1)

@@ -15,6 +15,7 @@ from autotelic_plugins.commands.options import (
     RunFolder,
     ScenarioName,
     Settings,
+    StartFrom,
     Threads,
     read_settings,
 )
@@ -31,13 +32,20 @@ def run(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="A new or empty folder. By default, one under runs/.")
     ] = None,
+    start_from: StartFrom = None,
     plugins: Plugins = None,
     as_json: Json = False,
 ) -> None:
     """Run a scenario, and store the run."""
     with only_json(as_json):
         stored = autotelic.create(
-            scenario, seed=seed, budget=budget, settings=read_settings(settings), out=out, plugins=plugins or ()
+            scenario,
+            seed=seed,
+            budget=budget,
+            settings=read_settings(settings),
+            out=out,
+            plugins=plugins or (),
+            start_from=start_from or None,
         )
     resume(stored.folder, None, threads, plugins, as_json)
 
@@ -82,6 +90,10 @@ def resume(
             f"{summary['actions']:,} actions in {summary['seconds']:.1f} s; "
             f"{summary['missed']:,} had no outcome{diverged}."
         )
+        if inherited := summary["inherited"]:
+            say(f"It started from {inherited:,} inherited trials.")
+        for change, at in stored.changes().items():
+            say(f"The body changed after {at:,} actions: {change}.")
         if early := summary["ended_early"]:
             say(f"{early:,} movements were ended early by the environment. Their outcomes are from that moment.")
         say(f"Stored in {folder}")

@@ -6,7 +6,16 @@ from typing import Annotated
 from typer import Option
 
 from autotelic import InputError, Skill
-from autotelic_plugins.commands.options import Goal, GoalIndex, Plugins, RunFolder, SpaceName, chosen_goals
+from autotelic_plugins.commands.options import (
+    Context,
+    Goal,
+    GoalIndex,
+    Plugins,
+    RunFolder,
+    SpaceName,
+    chosen_contexts,
+    chosen_goals,
+)
 from autotelic_plugins.commands.terminal import say
 
 
@@ -16,6 +25,7 @@ def show(
     goal_index: GoalIndex = None,
     to: Annotated[Path | None, Option(metavar="FILE.gif", help="By default, a new file in the run's folder.")] = None,
     viewer: Annotated[bool, Option("--viewer", help="Play it in MuJoCo's viewer instead.")] = False,
+    context: Context = None,
     space: SpaceName = None,
     plugins: Plugins = None,
 ) -> None:
@@ -26,7 +36,7 @@ def show(
         raise InputError(f"{to}: the name must end in .gif.")
     skill = Skill(folder, plugins or (), space=space)
     goals = chosen_goals(folder, skill, goal, goal_index)
-    film = captioned(skill, goals)
+    film = captioned(skill, goals, chosen_contexts(skill, context))
     if viewer:
         play(film)
         return

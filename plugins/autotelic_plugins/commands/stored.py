@@ -10,7 +10,17 @@ from autotelic import Array, Attempts, InputError, Registry, Run, Skill
 from autotelic.engine import RATE, plan_of
 from autotelic.scenarios import wire
 from autotelic.storage import user_path
-from autotelic_plugins.commands.options import Goal, GoalIndex, Json, Plugins, RunFolder, SpaceName, chosen_goals
+from autotelic_plugins.commands.options import (
+    Context,
+    Goal,
+    GoalIndex,
+    Json,
+    Plugins,
+    RunFolder,
+    SpaceName,
+    chosen_contexts,
+    chosen_goals,
+)
 from autotelic_plugins.commands.terminal import only_json, say, say_json, say_table
 from autotelic_plugins.files.demonstrations import write_demonstrations
 from autotelic_plugins.files.made_for import made_for
@@ -26,6 +36,7 @@ def reach(
         Path | None, Option(metavar="FILE.csv", help="Write the movement to one goal: times and each joint's commands.")
     ] = None,
     rate: Annotated[float, Option(metavar="HZ", help="Rows per second of the trajectory.")] = RATE,
+    context: Context = None,
     space: SpaceName = None,
     plugins: Plugins = None,
     as_json: Json = False,
@@ -34,30 +45,22 @@ def reach(
     with only_json(as_json):
         skill = Skill(folder, plugins or (), space=space)
         chosen = chosen_goals(folder, skill, goal, goal_index, goals)
-        untried = trajectory and Run(folder).is_real
-        attempts = _predicted(skill, chosen) if untried else skill.reach(chosen)
+        contexts = chosen_contexts(skill, context, goals)
+        untried = trajectory and (Run(folder).is_real or (contexts is not None and not skill.can_try(contexts)))
+        attempts = _predicted(skill, chosen, contexts) if untried else skill.reach(chosen, contexts=contexts)
         if trajectory:
             _write_movement(user_path(trajectory), skill, attempts, rate)
-    rows = list(zip(attempts.goals, attempts.actions, attempts.outcomes, attempts.errors.tolist(), strict=True))
     if as_json:
-        say_json(
-            [
-                {
-                    "goal": aim.tolist(),
-                    "action": action.tolist(),
-                    "outcome": None if np.isnan(outcome[0]) else outcome.tolist(),
-                    "error": error,
-                }
-                for aim, action, outcome, error in rows
-            ]
-        )
-    else:
-        size = extent_of(attempts.goals, attempts.outcomes, skill.space.rest)
-        say_table(
-            ["goal", "predicted outcome" if untried else "outcome", "error"],
-            [(_point(aim, size), _point(outcome, size), score_text(error)) for aim, _, outcome, error in rows],
-        )
-        say(f"Mean error {score_text(attempts.errors.mean())}. --json also gives the actions.")
+        say_json([_as_plain(attempts, row) for row in range(len(attempts.goals))])
+        return
+    size = extent_of(attempts.goals, attempts.outcomes, skill.space.rest)
+    columns = {"goal": _points(attempts.goals, size)}
+    if attempts.contexts is not None:
+        columns["context"] = _points(attempts.contexts, extent_of(attempts.contexts))
+    columns["predicted outcome" if untried else "outcome"] = _points(attempts.outcomes, size)
+    columns["error"] = list(map(score_text, attempts.errors.tolist()))
+    say_table([*columns], list(zip(*columns.values(), strict=True)))
+    say(f"Mean error {score_text(attempts.errors.mean())}. --json also gives the actions.")
 
 
 def export(
@@ -84,16 +87,23 @@ def export(
     say(f"Wrote {to}")
 
 
-def _predicted(skill: Skill, goals: Array) -> Attempts:
-    """Nothing here can move a real robot."""
-    outcomes = skill.predict(actions := skill.suggest(goals)).outcomes
-    return Attempts(goals, actions, outcomes, skill.space.distance(goals, outcomes))
+def _as_plain(attempts: Attempts, row: int) -> dict[str, object]:
+    outcome = None if np.isnan(attempts.outcomes[row, 0]) else attempts.outcomes[row].tolist()
+    plain = {"goal": attempts.goals[row].tolist(), "action": attempts.actions[row].tolist(), "outcome": outcome}
+    context = {} if attempts.contexts is None else {"context": attempts.contexts[row].tolist()}
+    return plain | {"error": attempts.errors[row].item()} | context
+
+
+def _predicted(skill: Skill, goals: Array, contexts: Array | None) -> Attempts:
+    """Where nothing here can try the movement."""
+    outcomes = skill.predict(actions := skill.suggest(goals, contexts), contexts).outcomes
+    return Attempts(goals, actions, outcomes, skill.space.distance(goals, outcomes), contexts)
 
 
 def _write_movement(path: Path, skill: Skill, attempts: Attempts, rate: float) -> None:
     from autotelic_plugins.files.trajectories import write_trajectory
 
-    movement = skill.trajectory(attempts.goals, rate)
+    movement = skill.trajectory(attempts.goals, rate, attempts.contexts)
     if np.isnan(attempts.outcomes).any():
         raise InputError(
             f"{path} is not written, since the movement to this goal has no outcome, as after a forbidden contact. "
@@ -103,5 +113,5 @@ def _write_movement(path: Path, skill: Skill, attempts: Attempts, rate: float) -
     say(f"Wrote {path}: {len(movement.joints)} joints for {movement.times[-1]:.3g} s, at {rate:g} Hz.", stderr=True)
 
 
-def _point(point: Array, size: float) -> str:
-    return "none" if np.isnan(point[0]) else point_text(point, size, 4)
+def _points(points: Array, size: float) -> list[str]:
+    return ["none" if np.isnan(point[0]) else point_text(point, size, 4) for point in points]

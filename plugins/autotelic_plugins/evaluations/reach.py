@@ -14,26 +14,30 @@ from autotelic import (
     Body,
     Errors,
     Evaluation,
+    Indices,
     InputError,
     Memory,
     Restored,
     Rng,
+    Snapshot,
     Space,
-    Stepped,
+    Starts,
+    Stateful,
     Surveying,
     Trials,
     Upgrading,
+    draw_seeds,
     parameter,
+    random_stream,
     roll_out,
     space_of,
 )
-from autotelic.engine import scored
+from autotelic.engine import scored, try_from
 from autotelic_plugins.files.goals import GoalFile
 from autotelic_plugins.files.made_for import differences
 from autotelic_plugins.files.shipped import data_file
 from autotelic_plugins.outliers import around, bulk, far_out
 from autotelic_plugins.survey.cache import cached_goals
-from autotelic_plugins.survey.search import outcomes_of, try_anew
 from autotelic_plugins.survey.tiles import side_for
 
 
@@ -43,7 +47,9 @@ class Reach(Evaluation, Restored, Surveying, Upgrading):
 
     body: Body
     memory: Memory
-    test_goals: Path | None = parameter(None, "A CSV file of goals, which are used as they are.")
+    test_goals: Path | None = parameter(
+        None, "A CSV file of goals, which are used as they are. It may give each one's context."
+    )
     default_goals: Path | None = parameter(
         None,
         "Without test_goals: a CSV file that is used if it was made for this body. "
@@ -56,23 +62,25 @@ class Reach(Evaluation, Restored, Surveying, Upgrading):
         at_most=1_000_000,
     )
     _goals: Array | None = field(init=False, default=None)
+    _starts: Starts | None = field(init=False, default=None)
     _tile: float = field(init=False, default=0.0)
     _latest: Errors | None = field(init=False, default=None)
     space: Space = field(init=False)
 
     def __attrs_post_init__(self) -> None:
-        if isinstance(self.body, Stepped):
+        if self.body.stepped:
             raise InputError('body: "reach" needs a body that starts each action afresh, but this one is stepped.')
         self.space = space_of(self.body, self.memory)
         if not (named := self.test_goals or self.default_goals):
             return
-        given = GoalFile.read(path := data_file(named))
+        given = GoalFile.read(path := data_file(named), self.body.context_names)
         changed = differences(given.notes, self.body)
         if self.test_goals or not changed:
             goals = given.goals(
                 self.space.dimensions, self.space.axes, self.space.units, self.space.dimensions < len(self.body.rest)
             )
             self._adopt(goals, given.tile if self.space.weights is None else None)
+            self._starts = self._starts_in(given.contexts(), len(goals))
         if self.test_goals and changed:
             logging.getLogger("autotelic").warning(
                 f"{path.name} was made for another body: {'; '.join(changed)}. Its goals are used as they are."
@@ -98,22 +106,37 @@ class Reach(Evaluation, Restored, Surveying, Upgrading):
                 )
             survey = cached_goals(self.body, self.space, self.search)
             goals = self._adopt(survey.goals(self.space), survey.side)
-        tried = self._second_look(roll_out(self.body, self.memory, goals, rng), rng)
+            self._starts = self._starts_of(survey.seeds[survey.chosen])
+        tried = self._second_look(roll_out(self.body, self.memory, goals, rng, self._starts), rng)
         self._latest = Errors(goals, tried.outcomes, tried.errors, np.array([self._tile]))
         return {"error": tried.errors.mean(), "missed": np.isnan(tried.outcomes[:, 0]).mean()}
 
-    def snapshot(self) -> Mapping[str, Errors]:
-        return {"": self._latest} if self._latest else {}
+    def snapshot(self) -> Mapping[str, Array | Snapshot]:
+        if not self._latest:
+            return {}
+        starts = {"states": self._starts.states, "contexts": self._starts.contexts} if self._starts else {}
+        return {"": self._latest, **starts}
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
         """A run keeps the goals of its first test."""
         if "goals" in arrays:
             self._adopt(arrays["goals"], float(arrays["tile"][0]))
+            self._starts = Starts(arrays["states"], arrays["contexts"]) if "states" in arrays else None
             self._latest = Errors(*(arrays[name] for name in ("goals", "outcomes", "errors", "tile")))  # type: ignore[arg-type]
 
     def _adopt(self, goals: Array, tile: float | None) -> Array:
         self._goals, self._tile = goals, tile or side_for(self.space.embed(goals), (len(goals) + 1) // 2)
         return goals
+
+    def _starts_of(self, seeds: Indices) -> Starts | None:
+        return self.body.starts(seeds) if isinstance(self.body, Stateful) and self.body.context_names else None
+
+    def _starts_in(self, contexts: Array | None, count: int) -> Starts | None:
+        if contexts is None or not isinstance(self.body, Stateful):
+            return self._starts_of(draw_seeds(count, random_stream(0, "test contexts")))
+        if (states := self.body.states_in(contexts)) is None:
+            raise InputError("test_goals: this body draws its own starts. Take the columns of the contexts out.")
+        return Starts(states, contexts)
 
     def _second_look(self, tried: Attempts, rng: Rng) -> Attempts:
         """One wrong reading could outweigh all others. So one far beyond goals and outcomes alike is taken again."""
@@ -126,5 +149,7 @@ class Reach(Evaluation, Restored, Surveying, Upgrading):
             f"Readings far beyond all goals and other outcomes were taken again: {doubted.sum()} of {len(doubted)}."
         )
         outcomes, actions = tried.outcomes.copy(), tried.actions[doubted]
-        outcomes[doubted] = self.space.of(Trials(actions, try_anew(outcomes_of(self.body), actions, self.body, rng)))
+        states = self._starts.states[doubted] if self._starts else None
+        again = try_from(self.body, states, actions, draw_seeds(len(actions), rng))
+        outcomes[doubted] = self.space.of(Trials(actions, again))
         return scored(self.space, tried.goals, tried.actions, outcomes)

@@ -65,15 +65,15 @@ def _is_export(path: Path) -> bool:
 def _arrays(table: Table, trials: bool) -> dict[str, Any]:
     """Text needs no pickle as an array of strings. A trial's numbered columns go together, as `actions` and so on."""
     arrays = {name: np.array([text or "" for text in c], str) if c.dtype == object else c for name, c in table.items()}
-    for stem in ("action", "outcome", "goal") if trials else ():
-        names = [name for name in table if name.removeprefix(f"{stem}_").isdigit()]
-        arrays[f"{stem}s"] = np.column_stack([arrays.pop(name) for name in names])
+    for stem in ("action", "outcome", "goal", "context") if trials else ():
+        if names := [name for name in table if name.removeprefix(f"{stem}_").isdigit()]:
+            arrays[f"{stem}s"] = np.column_stack([arrays.pop(name) for name in names])
     return arrays
 
 
 def _write_csv(path: Path, table: Table) -> None:
-    """A run's file ends with `observed`, as it always has. `Run.trial_table` has the times and goals too."""
-    names = [*table][: [*table].index("observed") + 1] if "trial" in table and "observed" in table else [*table]
+    """A run's file ends with `observed` and any contexts. `Run.trial_table` has the times and goals too."""
+    names = [*table][: [*table].index("time")] if "trial" in table and "observed" in table else [*table]
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(map(cell, names))

@@ -50,10 +50,25 @@ class GoalFile:
     """Goals, and the lines above them."""
 
     sheet: Sheet
+    context_names: Sequence[str] = ()
 
     @classmethod
-    def read(cls, path: Path) -> "GoalFile":
-        return cls(read_sheet(path, _known, MAX_GOALS))
+    def read(cls, path: Path, context_names: Sequence[str] = ()) -> "GoalFile":
+        return cls(read_sheet(path, _known, MAX_GOALS), context_names)
+
+    def contexts(self) -> Array | None:
+        """Each goal's, if the file has columns context_0, context_1, ... or of the contexts' own names."""
+        if not (columns := self._contexts):
+            return None
+        if len(columns) != len(self.context_names):
+            raise InputError(f"{self.sheet.path} needs a column for each of {', '.join(self.context_names[:20])}.")
+        return self.sheet.numbers(columns, [""] * len(columns))
+
+    @property
+    def _contexts(self) -> list[int]:
+        if not self.context_names:
+            return []
+        return self.sheet.numbered("context") or self.sheet.named(*map(name_of, self.context_names))
 
     @property
     def notes(self) -> str:
@@ -81,11 +96,12 @@ class GoalFile:
         if sheet.header and not named:
             titles = ", ".join(map(sheet.title, columns[:8]))
             sheet.tell(f"the headings {titles} name no axes, so the columns are taken in this order.")
-        sheet.tell_what_is_left_out(columns)
+        sheet.tell_what_is_left_out([*columns, *self._contexts])
         return goals
 
     def _by_name(self, dimensions: int, own: list[str]) -> list[int]:
-        sheet, sets = self.sheet, axes_in(self.sheet.header)
+        sheet = self.sheet
+        sets = axes_in(["" if column in self._contexts else name for column, name in enumerate(sheet.header)])
         for stems in _STEMS:
             fitting = [key for key in sets if stems.fullmatch(key[0])]
             fitting = [key for key in fitting if len(sets[key]) == dimensions] or fitting * (stems is not _STEMS[-1])

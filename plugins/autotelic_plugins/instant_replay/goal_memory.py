@@ -8,7 +8,7 @@ import numpy as np
 from attrs import define, field, frozen
 from scipy.spatial.distance import cdist
 
-from autotelic import Array, InputError, Listening, Points, Recorded, Snapshot, Trials, parameter
+from autotelic import Array, InputError, Listening, Origin, Points, Recorded, Snapshot, Trials, parameter
 from autotelic.scenarios import Description
 from autotelic_plugins.instant_replay.changes import ChangeDetector
 from autotelic_plugins.memories.nearest import Nearest
@@ -34,6 +34,7 @@ class GoalMemory(Nearest, Listening, Recorded):
     renew: bool = parameter(False, "When full, let a goal in a new place replace the most crowded one.")
     found: list[Discovery] = field(init=False, factory=list)
     _stepped: bool = field(init=False)
+    _inheriting: bool = field(init=False, default=False)
     _senses: int = field(init=False)
     _detector: ChangeDetector = field(init=False)
     _lately: deque[Array] = field(init=False)
@@ -47,9 +48,12 @@ class GoalMemory(Nearest, Listening, Recorded):
         self._detector, self._lately = ChangeDetector(self.share), deque(maxlen=self.steps + 1)
 
     def add(self, trials: Trials) -> None:
-        first = len(self._actions)
+        first, origins = len(self._actions), np.broadcast_to(trials.origin == Origin.INHERITED, len(trials))
         super().add(trials)
         for row in range(len(trials)):
+            if origins[row] != self._inheriting:  # The run does not go on from where its warm start ended.
+                self._inheriting = bool(origins[row])
+                self._lately.clear()
             if len(self.found) == self.capacity and not self.renew:
                 break
             if trials.stream is not None:

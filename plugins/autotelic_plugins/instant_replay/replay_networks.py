@@ -8,6 +8,7 @@ import numpy as np
 from attrs import define, evolve, field
 
 from autotelic import (
+    Anatomy,
     Array,
     Box,
     Curve,
@@ -18,7 +19,6 @@ from autotelic import (
     Rng,
     Snapshot,
     Space,
-    Stepped,
     Trials,
     parameter,
 )
@@ -40,7 +40,7 @@ from autotelic_plugins.instant_replay.networks.routes import Routes
 class ReplayNetworks(Memory, Restored):
     """A low-level network that abstracts senses and motors, and a high-level one that steers toward a goal's code."""
 
-    body: Stepped
+    body: Anatomy
     memory: GoalMemory
     code: Literal["learned", "arbitrary"] = parameter(
         "learned", "How a goal is given to the high-level network: as its L1 abstraction, or as random numbers."
@@ -69,6 +69,8 @@ class ReplayNetworks(Memory, Restored):
     _latest: Array = field(init=False)
 
     def __attrs_post_init__(self) -> None:
+        if not self.body.stepped:
+            raise InputError('body: "replay-networks" needs a body that is stepped in closed loop.')
         if not 1 <= len(self.high_units) <= 10:
             raise InputError("high_units must list from 1 to 10 layers.")
         if self.hindsight and self.code == "arbitrary":

@@ -13,12 +13,16 @@ class InstantReplay(Strategy):
     babble: Strategy
     networks: ReplayNetworks
     train_at: list[int] = parameter(
-        [2000, 10_000], "Numbers of steps after which the networks are trained afresh.", at_least=1
+        [2000, 10_000], "Numbers of its own steps after which the networks are trained afresh.", at_least=1
     )
     _steps: int = field(init=False, default=0)
 
     def episode(self, world: World) -> None:
+        if not self._steps and world.inherited:
+            self._steps = len(world.inherited)
+            self.networks.train(world.rng)
         before = self._steps
         self._steps += world.run(self.babble).spent
-        if any(before < point <= self._steps for point in self.train_at):
+        inherited = len(world.inherited or ())
+        if any(before < inherited + point <= self._steps for point in self.train_at):
             self.networks.train(world.rng)

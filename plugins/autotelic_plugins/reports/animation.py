@@ -19,10 +19,10 @@ _ABOVE = np.array([[1.0, 0, 0], [0, 1, 0], [0, 0, 1]])
 _ASKEW = np.array([[0.82, 0.57, 0], [-0.24, 0.35, 0.91], [0.52, -0.74, 0.42]])
 
 
-def captioned(skill: Skill, goal: Array) -> Film:
+def captioned(skill: Skill, goal: Array, context: Array | None = None) -> Film:
     """The film of the attempt that `reach` makes at one goal, with its result."""
-    film = skill.film(goal)
-    return film if film.caption else evolve(film, caption=caption(skill.reach(goal), skill.space))
+    film = skill.film(goal, context)
+    return film if film.caption else evolve(film, caption=caption(skill.reach(goal, contexts=context), skill.space))
 
 
 def write_gif(film: Film, path: Path) -> None:

@@ -17,7 +17,7 @@ _OPENING, _BINS = 300, 20
 def segments(run: Run) -> tuple[Indices, Indices, list[str]]:
     """For each episode that acted itself: when it began, how many trials it had, and its strategy's name."""
     history, episodes = run.history(), {episode.number: episode for episode in run.episodes()}
-    firsts = np.flatnonzero(np.diff(history.episodes, prepend=-1))
+    firsts = np.flatnonzero(np.diff(history.episodes, prepend=-1))  # Inherited trials have the episode −1.
     acting = [episodes[number] for number in history.episodes[firsts].tolist()]
     uses = [table.get("use") for table in run.scenario().values() if isinstance(table, dict)]
     names = [e.strategy if uses.count(e.strategy) == 1 else f"{e.strategy} [{e.table}]" for e in acting]

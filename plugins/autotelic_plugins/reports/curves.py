@@ -22,6 +22,10 @@ def learning_curves(conditions: Sequence[Condition], metric: str) -> Iterator[Re
             condition.name: axes.errorbar(table[:, column], table[:, 2], table[:, 3], capsize=2, **condition.style)
             for condition, table in chosen
         }
+        changes = {(at, name) for condition, _ in chosen for name, at in condition.runs[0].changes().items()}
+        for at, name in sorted(changes) if against == "actions" else ():
+            axes.axvline(at, color="0.4", linestyle=":")
+            axes.annotate(printable(name), (at, 1), (3, -3), ("data", "axes fraction"), "offset points", va="top")
         axes.set(xlabel=against, ylabel=printable(metric))
         axes.set_xlim(left=0)
         axes.set_ylim(bottom=min(0, *(np.nan_to_num(table[:, 2]).min() for _, table in chosen)))

@@ -2,7 +2,9 @@ from .asking import Asking as Asking
 from .edge_babbling import EdgeBabbling as EdgeBabbling
 from .emulation import Emulation as Emulation
 from .goal_babbling import GoalBabbling as GoalBabbling
+from .goal_practice import GoalPractice as GoalPractice
 from .imitation import Imitation as Imitation
+from .map_elites import MapElites as MapElites
 from .model_babbling import ModelBabbling as ModelBabbling
 from .observation import Observation as Observation
 from .random_actions import RandomActions as RandomActions

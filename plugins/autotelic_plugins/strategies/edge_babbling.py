@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import define, field
 
-from autotelic import Anatomy, Array, Box, GoalSpace, Indices, Mask, Memory, Space, Strategy, Trials, World, parameter
+from autotelic import Anatomy, Array, Box, GoalSpace, Indices, Mask, Memory, Space, Strategy, World, parameter
 from autotelic_plugins.goal_spaces.box import Bounded
 from autotelic_plugins.memories.regression import Forecasting
-from autotelic_plugins.repeats import WATCHED, Repeats
 from autotelic_plugins.strategies.shared.aims import around_known, in_gaps
 from autotelic_plugins.strategies.shared.bandit import Bandit
 from autotelic_plugins.strategies.shared.competence import update_competence
+from autotelic_plugins.strategies.shared.forecasts import forecast
 from autotelic_plugins.strategies.shared.frontier import Frontier
 from autotelic_plugins.strategies.shared.moves import AIM_WITHIN, RANDOM, Move, moves_for
 from autotelic_plugins.strategies.shared.sparseness import NEIGHBOURS, Sparseness
@@ -20,7 +20,10 @@ _BANDS = {"within": (0, 0.3), "edge": (0.25, 1)}
 """How far from known outcomes such goals lie, as shares of the margin."""
 _PRECISION = 1.5
 """An aimed trial that lands on its goal earns this much more, since it also shows the model a slope that holds."""
-_FIRST_REPEATS, _REPEAT_EVERY = 4, 200
+_RESTLESS = 0.06
+"""Under noise, an action that will scatter twice as much as the others is varied this much, to find a steadier one."""
+_HEAD_START = 200
+"""For the share of random actions, a warm start counts as this many."""
 
 
 @define
@@ -63,8 +66,7 @@ class EdgeBabbling(Strategy):
     _frontier: Frontier = field(init=False)
     """Of the outcomes times their weights."""
     _sparseness: Sparseness = field(init=False)
-    _repeats: Repeats = field(init=False, factory=Repeats)
-    _repeated: int = field(init=False, default=0)
+    _judge: Forecasting | None = field(init=False, default=None)
     _novelty: float = field(init=False, default=0.0)
     """The recent mean of the squared distance from a new outcome to the nearest other."""
     _spent: int = field(init=False, default=0)
@@ -72,32 +74,39 @@ class EdgeBabbling(Strategy):
     def episode(self, world: World) -> None:
         if not self._moves:
             self._begin(world)
-        reached = self._frontier.box
+        reached, contexts = self._frontier.box, world.contexts(self.batch)
+        if self._judge and (action := self._judge.recheck()) is not None:
+            self._repeat(action, world)
         if self._spent < self.opening or not reached or not reached.span.any():  # Nothing has made a difference yet.
-            self._act(world.actions.sample(self.batch, world.rng), None, world)
+            self._act(world.actions.sample(len(contexts), world.rng), None, world)
         else:
-            self._explore(world)
-            self._measure_noise(world)
-        while doubt := self._frontier.next_doubt(self._spent):
+            self._explore(contexts, world)
+        while not contexts.size and (doubt := self._frontier.next_doubt(self._spent)):
             self._frontier.settle(doubt, self._space.weighted(self._repeat(doubt.action, world)), self._spent)
 
     def _begin(self, world: World) -> None:
-        self._space = space = world.space(self.memory)
+        memory: object = self.memory
+        self._space, self._judge = world.space(self.memory), memory if isinstance(memory, Forecasting) else None
         self._moves = moves_for(self.body.action_phases if self.body else np.zeros(world.actions.dimensions), self.edge)
         self._bandit = Bandit(np.array([move.prior for move in self._moves]))
-        self._frontier, self._sparseness = Frontier(space.dimensions, self.margin), Sparseness(space.dimensions)
+        self._frontier = Frontier(self._space.dimensions, self.margin)
+        self._sparseness = Sparseness(self._space.dimensions)
+        if inherited := world.inherited:
+            self._spent = max(min(len(inherited), _HEAD_START), 1)
+            self._note(inherited.actions, self._space.of(inherited))
 
-    def _explore(self, world: World) -> None:
-        rng, box, arms = world.rng, world.actions, self._choose(world)
+    def _explore(self, contexts: Array, world: World) -> None:
+        rng, box, arms = world.rng, world.actions, self._choose(len(contexts), world)
         moves = [self._moves[arm] for arm in arms]
         aimed, sparse = np.array([(move.kind == "aim", move.place == "sparse") for move in moves]).T
-        goals = self._goals(moves, world) if world.goal is None else world.goal.repeat(self.batch, axis=0)
-        near = self.memory.nearest(goals, NEIGHBOURS)
+        goals = self._goals(moves, world) if world.goal is None else world.goal.repeat(len(moves), axis=0)
+        near = self.memory.nearest_in(goals, contexts, NEIGHBOURS)
+        if not near.indices.size:  # All that it knew has turned out to be of another body.
+            self._act(box.sample(len(contexts), rng), None, world)
+            return
         actions = np.array([move.varied(own[0], own, box, rng) for move, own in zip(moves, near.actions, strict=True)])
         if aimed.any():
-            answers, shortfalls = self._forecast(goals[aimed])
-            short = ~sparse[aimed] & (shortfalls > self.tolerance * self._reached.span.mean())
-            actions[aimed] = box.perturb(answers, np.where(short, self.bold_spread, self.spread)[:, None], rng)
+            actions[aimed] = self._aim(goals[aimed], contexts[aimed], sparse[aimed], world)
 
         outcomes, gaps = self._act(box.clip(actions), goals, world)
         before = near.distances[:, 0]
@@ -107,16 +116,24 @@ class EdgeBabbling(Strategy):
         if self.goals:
             update_competence(goals, self.goals, self.memory, world)
 
-    def _choose(self, world: World) -> Indices:
-        """Where noise is larger than the gaps, a new outcome is mere luck, and only aimed practice teaches."""
-        arms = self._bandit.choose(self.batch, world.rng)
-        if noise := self._repeats.variance():
-            arms[world.rng.random(self.batch) < noise / (noise + self._novelty / 4)] = AIM_WITHIN
-        arms[world.rng.random(self.batch) < self.opening / self._spent] = RANDOM
+    def _choose(self, count: int, world: World) -> Indices:
+        """Where outcomes are less sure than the gaps are wide, a new one is mere luck. Only aimed practice teaches."""
+        arms = self._bandit.choose(count, world.rng)
+        if self._judge and (unsure := self._judge.noise + self._judge.doubt):
+            arms[world.rng.random(count) < 1 / (1 + self._novelty / 4 / unsure)] = AIM_WITHIN
+        arms[world.rng.random(count) < self.opening / self._spent] = RANDOM
         return arms
 
+    def _aim(self, goals: Array, contexts: Array, sparse: Mask, world: World) -> Array:
+        actions, shortfalls, variances = forecast(self.memory, goals, contexts)
+        short = ~sparse & (shortfalls > self.tolerance * self._reached.span.mean())
+        spreads = np.where(short, self.bold_spread, self.spread)
+        if self._judge and self._judge.noise and (usual := np.median(variances)):
+            spreads = np.hypot(spreads, _RESTLESS * np.clip(np.sqrt(variances / usual) - 1, 0, 1))
+        return world.actions.perturb(actions, spreads[:, None], world.rng)
+
     def _goals(self, moves: Sequence[Move], world: World) -> Array:
-        space, reached, goals = self._space, self._reached, np.empty((self.batch, self._space.dimensions))
+        space, reached, goals = self._space, self._reached, np.empty((len(moves), self._space.dimensions))
         places, aimed = np.array([move.place for move in moves]), np.array([move.kind == "aim" for move in moves])
         weights, margins = space.weighted(np.ones(space.dimensions)), self.margin * reached.span
         near = Box((reached.low - margins) / weights, (reached.high + margins) / weights)
@@ -132,37 +149,25 @@ class EdgeBabbling(Strategy):
             )
         return goals
 
-    def _forecast(self, goals: Array) -> tuple[Array, Array]:
-        memory: object = self.memory
-        if isinstance(memory, Forecasting):
-            return memory.forecast(goals)
-        return self.memory.suggest(goals), self.memory.nearest(goals, 1).distances[:, 0]
-
     def _act(self, actions: Array, goals: Array | None, world: World) -> tuple[Array, Array]:
         """The outcomes, and how far each lies from all others. A miss is no news, nor is one outside the goals."""
-        outcomes, gaps = self._noted(trials := world.act(actions, goals)), np.zeros(len(trials))
-        self._frontier.add(trials.actions, self._space.weighted(outcomes), self._spent)
+        trials = world.act(actions, goals)
+        self._spent += len(trials)
+        gaps = self._note(trials.actions, outcomes := self._space.of(trials))
+        return outcomes, gaps * self._among_goals(outcomes)
+
+    def _note(self, actions: Array, outcomes: Array) -> Array:
+        gaps = np.zeros(len(outcomes))
+        self._frontier.add(actions, self._space.weighted(outcomes), self._spent)
         if (landed := ~np.isnan(outcomes[:, 0])).any():
             near = self.memory.nearest(outcomes[landed], NEIGHBOURS).distances
             self._sparseness.add(outcomes[landed], near[:, -1])
             gaps[landed] = np.minimum(near[:, :2].max(axis=1), self.margin * self._reached.span.max())
-        return outcomes, gaps * self._among_goals(outcomes)
-
-    def _measure_noise(self, world: World) -> None:
-        """A few times at first and, on a body that does not repeat exactly, now and then."""
-        later = min(self._spent, WATCHED) // _REPEAT_EVERY if self._repeats.variance() != 0 else 0
-        if self._repeated < _FIRST_REPEATS + later:
-            self._repeated += 1
-            known = self._sparseness.draw(1, self.memory, self._wanted, world.rng)
-            self._repeat(self.memory.nearest(known, 1).actions[0, 0], world)
+        return gaps
 
     def _repeat(self, action: Array, world: World) -> Array:
-        return np.asarray(self._noted(world.act(action[None]))[0])
-
-    def _noted(self, trials: Trials) -> Array:
-        self._spent += len(trials)
-        self._repeats.add(trials.actions, self._space.embed(outcomes := self._space.of(trials)))
-        return outcomes
+        self._spent += 1
+        return np.asarray(self._space.of(world.act(action[None]))[0])
 
     def _among_goals(self, outcomes: Array) -> Mask:
         bounded: object = self.goals

@@ -17,12 +17,11 @@ class GoalBabbling(Strategy):
     batch: int = parameter(10, "Goals per episode, with one action each.", at_least=1, at_most=10_000)
 
     def episode(self, world: World) -> None:
-        goals = (
-            self.goals.sample(self.batch, world.rng) if world.goal is None else world.goal.repeat(self.batch, axis=0)
-        )
-        actions = world.actions.perturb(self.memory.suggest(goals), self.spread, world.rng)
+        count = len(contexts := world.contexts(self.batch))
+        goals = self.goals.sample(count, world.rng) if world.goal is None else world.goal.repeat(count, axis=0)
+        actions = world.actions.perturb(self.memory.suggest_in(goals, contexts), self.spread, world.rng)
         knows_nothing = not self.memory.nearest(goals[:1], 1).indices.size
-        random = knows_nothing | (world.rng.random(self.batch) < self.random_share)
+        random = knows_nothing | (world.rng.random(count) < self.random_share)
         actions[random] = world.actions.sample(random.sum(), world.rng)
         world.act(actions, goals)
         update_competence(goals, self.goals, self.memory, world)

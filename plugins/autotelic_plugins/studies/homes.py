@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import logging
+import os
 import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -9,13 +11,17 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tomli_w
 from attrs import frozen
 
-from autotelic import InputError, Run
+from autotelic import InputError, Run, Trials
+from autotelic.engine import write_trials
 from autotelic.scenarios import Wiring, fingerprint_of, outside_classes, resolved
 from autotelic.storage import LOCK, copy_inputs, locked
 from autotelic_plugins.points import slug
+
+_SOURCES = "inputs/run/seed-{seed}.npz"
 
 
 @frozen(eq=False)
@@ -37,9 +43,12 @@ class Home:
     def of(cls, study: Path, wiring: Wiring) -> "Home":
         document, inputs = resolved(wiring)
         del document["run"]["seed"]
+        if wiring.plan.schedule.start_from:
+            document["run"]["start_from"] = _SOURCES
         outside = outside_classes(*(component for _, component in sorted(wiring.components.items())))
         code, decisive = fingerprint_of(outside), document | {"description": "", "run": document["run"] | {"budget": 0}}
         digest = hashlib.sha256(f"{json.dumps(decisive)}{code}".encode())
+        digest.update(" ".join(map(os.path.normpath, wiring.plan.schedule.sources(0))).encode())
         for file in inputs.values():
             digest.update(file.read_bytes())
         stem = f"{slug(wiring.plan.scenario.name)}-{digest.hexdigest()[:10]}"
@@ -80,6 +89,25 @@ class Home:
         (folder / self.scenario.name).write_text(tomli_w.dumps(self.document), encoding="utf-8")
         return folder / self.scenario.name
 
+    def write_scenario_of(self, run: Run, folder: Path) -> Path:
+        """Like `write_scenario`, with the trials that this run started from."""
+        if trials := (history := run.history()).trials[history.inherited]:
+            write_trials(folder / _SOURCES.format(seed=run.scenario()["run"]["seed"]), trials)
+        return self.write_scenario(folder)
+
+    def inherit(self, seed: int, trials: Trials) -> None:
+        """Keep what a seed starts from. Its runs that started from other trials are set aside."""
+        for run in self.runs(seed):
+            history = run.history()
+            own = history.trials[history.inherited]
+            pairs = (own.actions, trials.actions), (own.outcomes, trials.outcomes)
+            if not all(np.array_equal(*pair, equal_nan=True) for pair in pairs):
+                logging.getLogger("autotelic").warning(
+                    f"The source of {run.folder} has changed. It moves to outdated/."
+                )
+                self._set_aside(run.folder)
+        write_trials(self.folder / _SOURCES.format(seed=seed), trials)
+
     def lay_out(self, seeds: Iterable[int]) -> None:
         """Make the folder. A seed that was run with a smaller budget gets a copy of that run, to go on from."""
         self.write_scenario(self.folder)
@@ -101,6 +129,10 @@ class Home:
     def retire(self) -> None:
         """Move the folders of all its budgets to outdated/, where no study looks."""
         for folder in list(self.study.glob(f"{self.stem}-[0-9]*")):
-            places = (self.study / "outdated" / f"{folder.name}.{number}" for number in count(1))
-            (self.study / "outdated").mkdir(exist_ok=True)
-            folder.rename(next(place for place in places if not place.exists()))
+            self._set_aside(folder)
+
+    def _set_aside(self, folder: Path) -> None:
+        name = "-".join(folder.relative_to(self.study).parts)
+        places = (self.study / "outdated" / f"{name}.{number}" for number in count(1))
+        (self.study / "outdated").mkdir(exist_ok=True)
+        folder.rename(next(place for place in places if not place.exists()))

@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from loky import cpu_count
 
 from autotelic import InputError, Registry
-from autotelic.engine import wire_for
+from autotelic.engine import inherited, wire_for
 from autotelic.scenarios import Plugin, Scenario, schedule_settings
 from autotelic.storage import LOCK, locked, user_path
 from autotelic_plugins.points import slug
@@ -57,7 +58,11 @@ def compare(
     asked = design(scenarios, registry, seeds, settings, vary or {})
     plans = asked.conditions(registry)
     folder = Path("studies", slug(asked.name)) if out is None else user_path(out)
-    homes = {name: Home.of(folder, wire_for(plan)) for name, plan in plans.items()}
+    homes, warm = {}, {}
+    for name, plan in plans.items():
+        homes[name] = Home.of(folder, wiring := wire_for(plan))
+        if inherited(wiring, registry, asked.seeds[0]):  # A source that does not fit is refused before any run.
+            warm[homes[name]] = wiring
     if folder.is_file() or (not Study.is_in(folder) and {p.name for p in folder.glob("*")} - {LOCK, f"{MANIFEST}.new"}):
         raise InputError(f"{folder} holds something that is not a study. Choose another --out.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -74,6 +79,9 @@ def compare(
 
         distinct = {home.scenario: home for home in homes.values()}
         retire_stale(list(distinct.values()), registry, sources, execute)
+        for home, seed in product(warm, asked.seeds):
+            if trials := inherited(warm[home], registry, seed):
+                home.inherit(seed, trials)
         for home in distinct.values():
             home.lay_out(asked.seeds)
         write_manifest(folder, manifest | {"conditions": {name: home.folder.name for name, home in homes.items()}})

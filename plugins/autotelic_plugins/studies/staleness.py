@@ -32,7 +32,7 @@ def retire_stale(homes: Sequence[Home], registry: Registry, plugins: Sequence[Pl
                 _retire(home, changed)
             elif runs:
                 run = max(runs, key=lambda run: (run.facts()["finished"], run.facts()["actions"]))
-                scenario = home.write_scenario(Path(scratch, str(number)))
+                scenario = home.write_scenario_of(run, Path(scratch, str(number)))
                 job = Job(scenario, run.scenario()["run"]["seed"], plugins, run.facts()["actions"])
                 witnesses[job.folder] = job, home, run
         if witnesses:

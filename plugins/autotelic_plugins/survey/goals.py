@@ -3,11 +3,12 @@
 import numpy as np
 from attrs import frozen
 
-from autotelic import Array, Body, Indices, Space, Trials, random_stream
-from autotelic_plugins.survey.search import outcomes_of, points_of, search, try_anew
+from autotelic import Array, Body, Indices, Space, Trials, draw_seeds, random_stream
+from autotelic_plugins.survey.search import apart_by_context, outcomes_of, points_of, search, try_anew
 from autotelic_plugins.survey.tiles import draw_per_tile, side_for, tiles_of
 
 GOALS = 350
+CONTEXTS = 50
 VISITS = 3
 """A tile counts as reachable after this many outcomes, so that one freak does not make a goal."""
 
@@ -27,14 +28,18 @@ class Survey:
 
 
 def tile_goals(body: Body, space: Space, trials: int, seed: int = 0) -> Survey:
-    """One reached outcome from each of about 350 tiles."""
+    """One reached outcome from each of about 350 tiles. A body with contexts has some in each of 50."""
     rng = random_stream(seed, "test goals")
-    found = search(outcomes_of(body), body.actions, body, space, trials, rng)
+    pool = draw_seeds(min(CONTEXTS, trials // 50), rng) if body.context_names else None
+    found = search(outcomes_of(body), body.actions, body, space, trials, rng, pool)
     outcomes = points_of(found.outcomes, space)
+    outcomes = outcomes if pool is None else apart_by_context(outcomes, found.seeds)
     visits = min(VISITS, len(outcomes))
     side = side_for(outcomes, GOALS, visits)
     tiles = draw_per_tile(tiles_of(outcomes, side), 1, rng, visits) or draw_per_tile(tiles_of(outcomes, side), 1, rng)
     chosen = np.concatenate(tiles)
+    if pool is not None:
+        return Survey(Trials(found.actions, found.outcomes), found.seeds, chosen, side)
     # A wrong reading is no goal: its action, tried again, strays ten times as far as nearly all others do.
     again = points_of(try_anew(outcomes_of(body), found.actions[chosen], body, rng), space)
     gaps = np.nan_to_num(np.linalg.norm(again - outcomes[chosen], axis=1))

@@ -15,6 +15,8 @@ Try = Callable[[Array, Indices], Array]
 
 _ROUNDS = 25
 _TILES = 400
+_MOVED = 0.3
+"""The share of variations that are tried in another context than their parent."""
 
 
 class Found(NamedTuple):
@@ -39,9 +41,18 @@ def points_of(outcomes: Array, space: Space) -> Array:
     return space.embed(space.of(Trials(outcomes, outcomes)))
 
 
-def search(attempt: Try, box: Box, body: Anatomy, space: Space, trials: int, rng: Rng) -> Found:
+def apart_by_context(points: Array, seeds: Indices) -> Array:
+    """With one more axis, on which those of different seeds lie far from each other."""
+    places = np.unique(seeds, return_inverse=True)[1] * 2.0 * (np.ptp(points, axis=0).max() or 1)
+    return np.column_stack([points, places])
+
+
+def search(
+    attempt: Try, box: Box, body: Anatomy, space: Space, trials: int, rng: Rng, pool: Indices | None = None
+) -> Found:
     """Random actions, and then variations of actions from the emptiest tiles. Returns those that had an outcome.
 
+    A seed decides a trial's context. With a `pool` of seeds, it uses only those, and each has tiles of its own.
     An outcome far from all others may be a wrong reading, so its action is tried again, and the second counts.
     """
     each, side = max(trials // _ROUNDS, 1), 0.0
@@ -49,20 +60,24 @@ def search(attempt: Try, box: Box, body: Anatomy, space: Space, trials: int, rng
     for number in range(_ROUNDS):
         known = _joined(rounds) if rounds else None
         if number < 3 or not known:
-            batch = box.sample(each, rng)
+            batch, kept = box.sample(each, rng), None
         else:
             reached = points_of(known.outcomes, space)
+            reached = reached if pool is None else apart_by_context(reached, known.seeds)
             side = side_for(reached, _TILES) if number % 6 == 3 or not side else side
             labels = tiles_of(reached, side)
             weights = np.bincount(labels)[labels] ** -2.0
-            parents = known.actions[rng.choice(len(reached), each, p=weights / weights.sum())]
-            batch = box.perturb(parents, rng.choice([0.02, 0.05, 0.1], (each, 1)), rng)
-        seeds = draw_seeds(each, rng)
+            parents = rng.choice(len(reached), each, p=weights / weights.sum())
+            batch = box.perturb(known.actions[parents], rng.choice([0.02, 0.05, 0.1], (each, 1)), rng)
+            kept = known.seeds[parents]
+        seeds = draw_seeds(each, rng) if pool is None else rng.choice(pool, each)
+        if pool is not None and kept is not None:
+            seeds = np.where(rng.random(each) < _MOVED, seeds, kept)
         results = try_all(attempt, batch, seeds, body)
         if np.isnan(points_of(results, space)).all():
             continue
         usual = bulk(points_of(np.vstack([results, *(found.outcomes for found in rounds)]), space))
-        if (doubted := far_out(points_of(results, space), usual)).any():
+        if pool is None and (doubted := far_out(points_of(results, space), usual)).any():
             seeds[doubted] = draw_seeds(int(doubted.sum()), rng)
             results[doubted] = try_all(attempt, batch[doubted], seeds[doubted], body)
         if (hit := ~np.isnan(points_of(results, space)[:, 0])).any():

@@ -1,6 +1,5 @@
 """A teacher with a fixed stock of demonstrations."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,6 @@ import numpy as np
 from attrs import define, field
 
 from autotelic import (
-    Array,
     Box,
     Bundled,
     Checked,
@@ -19,7 +17,6 @@ from autotelic import (
     Request,
     Rng,
     Teacher,
-    Trajectory,
     Upgrading,
     parameter,
 )
@@ -27,8 +24,8 @@ from autotelic_plugins.files.demonstrations import read_demonstrations
 from autotelic_plugins.files.recordings.formats import files_of, recordings_in
 from autotelic_plugins.files.recordings.samples import Hints
 from autotelic_plugins.files.shipped import data_file
-from autotelic_plugins.survey.tiles import side_for
 from autotelic_plugins.teachers.review import review
+from autotelic_plugins.teachers.stock import Stock
 
 
 @define
@@ -61,10 +58,7 @@ class Repertoire(Teacher, Bundled, Checked, Upgrading):
         None, "Keep only the demonstrations whose outcomes are at most this, on each axis."
     )
     _shown: dict[str, Demonstration] = field(init=False)
-    _stock: list[Demonstration] = field(init=False)
-    _outcomes: Array = field(init=False)
-    _side: float = field(init=False)
-    _visits: Counter[tuple[float, ...]] = field(init=False, factory=Counter)
+    _stock: Stock = field(init=False)
 
     def __attrs_post_init__(self) -> None:
         width = len(self.body.rest)
@@ -75,11 +69,9 @@ class Repertoire(Teacher, Bundled, Checked, Upgrading):
         hints = Hints(self.columns, self.units, self.rate, self.use_outcomes, self.verbatim)
         every = read_demonstrations(path, self.body, hints)
         self._shown = {name: shown for name, shown in every.items() if known.contains(shown.outcome)}
-        self._stock = [*self._shown.values()]
-        if not self._stock:
+        if not self._shown:
             raise InputError(f"low and high leave out every demonstration of {path.name}.")
-        self._outcomes = np.array([shown.outcome for shown in self._stock])
-        self._side = side_for(self._outcomes, self.tiles)
+        self._stock = Stock([*self._shown.values()], self.tiles, self.tolerance)
 
     @classmethod
     def upgraded_values(cls, values: dict[str, Any], version: str) -> dict[str, Any]:
@@ -92,21 +84,4 @@ class Repertoire(Teacher, Bundled, Checked, Upgrading):
         return review(self._shown, self.body)
 
     def demonstrate(self, request: Request, rng: Rng) -> Demonstration | None:
-        if request.goal is not None:
-            distances = np.sqrt(np.nansum((self._outcomes - request.goal) ** 2, axis=1))
-            return None if distances.min() > (self.tolerance or np.inf) else self._stock[distances.argmin()]
-        if (movement := request.movement) is not None:
-            return min(self._stock, key=lambda shown: _difference(shown.trajectory, movement))
-        # Each request repeats the outcomes of the last, so only the new ones need counting.
-        self._visits.update(self._tiles(request.explored[self._visits.total() :]))
-        visits = np.array([self._visits[tile] for tile in self._tiles(self._outcomes)])
-        return self._stock[int(rng.choice(np.flatnonzero(visits == visits.min())))]
-
-    def _tiles(self, outcomes: Array) -> list[tuple[float, ...]]:
-        return list(map(tuple, np.floor(outcomes / self._side).tolist()))
-
-
-def _difference(one: Trajectory, other: Trajectory) -> float:
-    """The mean squared difference of positions at equal phases, plus that of the durations."""
-    first, second = (path.at(np.linspace(0, 1, 31) * path.times[-1]) for path in (one, other))
-    return float(((first - second) ** 2).mean() + (one.times[-1] - other.times[-1]) ** 2)
+        return self._stock.answer(request, rng)

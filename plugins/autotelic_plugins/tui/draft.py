@@ -12,7 +12,9 @@ from attrs import define, evolve, field
 from autotelic import InputError, Registry, Teacher
 from autotelic.api.interfaces import kind_of
 from autotelic.scenarios import (
+    CHANGES,
     SPACES,
+    ChangeSettings,
     Origin,
     Plan,
     Scenario,
@@ -50,6 +52,8 @@ class Draft:
         with suppress(InputError):
             if table.startswith(f"{SPACES}."):
                 return SpaceSettings
+            if table.startswith(f"{CHANGES}."):
+                return ChangeSettings
             return Schedule if table == "run" else self.registry.component(self.tables()[table])
         return None
 
@@ -98,6 +102,8 @@ class Draft:
         plan, home = self.check(), path.resolve().parent
 
         def written(value: Any) -> Any:
+            if isinstance(value, list):
+                return list(map(written, value))
             if not isinstance(value, Path):
                 return value
             shipped = value.stem in self.registry.data and self.registry.data[value.stem] == value
@@ -107,9 +113,11 @@ class Draft:
         document: dict[str, Any] = {"description": self.base.description, "extends": parent}
         for table, changed in self.changes.items():
             if changed and table == "run":
-                document[table] = {key: getattr(plan.schedule, key) for key in changed}
+                document[table] = {key: written(getattr(plan.schedule, key)) for key in changed}
             elif changed and (name := table.removeprefix(f"{SPACES}.")) != table:
                 document.setdefault(SPACES, {})[name] = {key: getattr(plan.spaces[name], key) for key in changed}
+            elif changed and table in plan.changes:
+                document.setdefault(CHANGES, {})[table.partition(".")[2]] = {"at": plan.changes[table].at}
             elif changed and table in plan.parts:
                 values = {"use": plan.parts[table].use, **plan.parts[table].values}
                 document[table] = {key: written(values[key]) for key in changed}

@@ -65,7 +65,7 @@ class Follower:
         history = run.history(start)
         self._next = start + len(history.trials)
         if len(history.trials):
-            names = {
+            names = {-1: "inherited"} | {
                 episode.number: f"{episode.strategy} [{episode.table}]"
                 for episode in run.episodes(int(history.episodes.min()))
             }

@@ -54,7 +54,8 @@ class Performer:
     def _run(self, movements: Movements, rows: Indices, endings: Endings) -> None:
         """Sensors are read before each step, so the reading after n steps takes one step more."""
         simulator, events, timestep = self.simulator, self.events, self.simulator.model.opt.timestep
-        states, first, latest = np.tile(simulator.start, (len(rows), 1)), 0, None
+        poses = None if movements.poses is None else movements.poses[rows]
+        states, first, latest = simulator.starts(len(rows), poses), 0, None
         while len(rows):
             steps, each, durations = first + np.arange(self.piece), np.arange(len(rows)), movements.durations[rows]
             path, sensed, failed = simulator.advance(states, movements.at(rows, (steps + 0.5) * timestep))

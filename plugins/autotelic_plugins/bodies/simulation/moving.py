@@ -18,6 +18,8 @@ class Movements:
     durations: Array
     commands: Callable[[Indices, Array], Array]
     """Of some rows, at their phases (rows, steps)."""
+    poses: Array | None = None
+    """The `qpos` in which each begins, if not the model's start."""
 
     def at(self, rows: Indices, times: Array) -> Array:
         """The commands (rows, times, joints)."""
@@ -59,13 +61,13 @@ class MovingBody(PrimitiveBody, Puppet, Threaded, Filmed):
         noisy, primitive = actions + self._noise(seeds), self._primitive
         return Movements(primitive.durations(noisy), lambda rows, phases: primitive.positions(noisy[rows], phases))
 
-    def _rehearse(self, action: Array, seed: int, seconds: float) -> tuple[Array, Array]:
+    def _rehearse(self, action: Array, seed: int, seconds: float, pose: Array | None = None) -> tuple[Array, Array]:
         """The joint positions and the sensors at the start of each step of one movement."""
         simulator = self._simulator
         times = (np.arange(round(seconds / simulator.model.opt.timestep)) + 0.5) * simulator.model.opt.timestep
         commands = self._movements(action[None], np.array([seed])).at(np.arange(1), times)
-        path, sensed, _ = simulator.advance(simulator.start[None], commands)
-        return simulator.poses(np.vstack([simulator.start, path[0, :-1]])), sensed[0]
+        path, sensed, _ = simulator.advance(start := simulator.starts(1, pose), commands)
+        return simulator.poses(np.vstack([start, path[0, :-1]])), sensed[0]
 
     def _noise(self, seeds: Indices) -> Array:
         width = self.actions.dimensions

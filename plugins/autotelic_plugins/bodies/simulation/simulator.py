@@ -70,6 +70,13 @@ class Simulator:
             self._refuse_if_full(self._lanes[0][1])
         return path, sensors, stopped
 
+    def starts(self, count: int, poses: Array | None = None) -> Array:
+        """States to begin from, perhaps with other joint positions."""
+        states = np.tile(self.start, (count, 1))
+        if poses is not None:
+            self.poses(states)[:] = poses
+        return states
+
     def poses(self, states: Array) -> Array:
         """The joint positions (`qpos`) within states."""
         return states[..., 1 : 1 + self.model.nq]

@@ -1,6 +1,7 @@
 """A forward model: a local Gaussian process around each action that is asked about."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -14,6 +15,15 @@ _HELD_OUT = 512
 """Stored trials on which the deviations are calibrated. It puts their 95 % point within about 1 % of cases."""
 _NEAR = 2
 """A power of the kernel, by which the residuals around an action are weighted. Noise varies faster than outcomes."""
+
+
+class Expected(NamedTuple):
+    """The deviations are not calibrated."""
+
+    outcomes: Array
+    deviations: Array
+    slopes: Array
+    """(n, outcome dimensions, input dimensions), by the scaled inputs."""
 
 
 @frozen(slots=False)
@@ -31,11 +41,14 @@ class ForwardModel:
         if not len(self.actions):
             unknown = np.full((len(actions), self.space.dimensions), np.nan)
             return Prediction(unknown, unknown.copy())
-        parts = [
-            self._local(batch, self.search.near(self.actions, batch, self.members)) for batch in in_batches(actions)
-        ]
-        outcomes, deviations = map(np.vstack, zip(*parts, strict=True))
+        outcomes, deviations, _ = self.expect(actions)
         return Prediction(outcomes, deviations * self._calibration)
+
+    def expect(self, actions: Array) -> Expected:
+        parts = [
+            self._local(batch, self.search.near(self.actions, batch, self.members)) for (batch,) in in_batches(actions)
+        ]
+        return Expected(*map(np.concatenate, zip(*parts, strict=True)))
 
     @cached_property
     def _calibration(self) -> Array:
@@ -46,11 +59,11 @@ class ForwardModel:
         held, ratios = landed[np.unique(np.linspace(0, len(landed) - 1, _HELD_OUT).astype(int))], []
         for rows in np.array_split(held, len(held) // 16 + 1):
             others = self.search.around(self.actions, rows, self.members + 1)[:, 1:]
-            outcomes, deviations = self._local(self.actions[rows], others)
+            outcomes, deviations, _ = self._local(self.actions[rows], others)
             ratios.append(np.abs(self.space.difference(self.outcomes[rows], outcomes)) / (deviations + 1e-300))
         return np.asarray(np.nanquantile(np.vstack(ratios), 0.95, axis=0) / 2)
 
-    def _local(self, actions: Array, members: Indices) -> tuple[Array, Array]:
+    def _local(self, actions: Array, members: Indices) -> Expected:
         """The mean, and the deviation before calibration, with the signal's variance taken from nearby residuals."""
         steps = self.search.scaled(self.actions[members]) - self.search.scaled(actions)[:, None]
         outcomes = self.outcomes[members]
@@ -63,4 +76,5 @@ class ForwardModel:
         with np.errstate(invalid="ignore"):  # Where all members missed.
             weights = np.exp((apart[:, :1] - apart) * _NEAR / 2)[..., None]
         signal = (weights * models.left_out_by_axis()).sum(axis=1) / weights.sum(axis=1)
-        return outcomes[:, 0] + means, np.sqrt(signal * variances[:, None])
+        slopes = models.jacobians(np.zeros_like(actions))[1]
+        return Expected(outcomes[:, 0] + means, np.sqrt(signal * variances[:, None]), slopes)

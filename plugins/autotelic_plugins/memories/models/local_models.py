@@ -14,6 +14,8 @@ _MOST_WRONG = 4
 """The most trials of one model that can be found to be wrong readings."""
 _EXPLAINED = 0.05
 """Trials are wrong readings if a model's misfit falls to this share without them."""
+_NEARBY, _BELIEF = 0.16, 0.3
+"""The distance within which trials tell of the scatter, and how many trials' worth of belief it is typical."""
 
 
 @frozen(eq=False)
@@ -31,7 +33,8 @@ class LocalModels:
     """(n, m), 1 or 0."""
 
     @classmethod
-    def fit(cls, actions: Array, outcomes: Array, kernel: Kernel) -> "LocalModels":
+    def fit(cls, actions: Array, outcomes: Array, kernel: Kernel, noises: Array | float = 0) -> "LocalModels":
+        """`noises` (n, m) adds to the kernel's, for each trial."""
         landed, places = ~np.isnan(outcomes[..., 0]), kernel.place(actions)
         halves, ones = (places**2).sum(axis=2, keepdims=True) / 2, np.ones((*landed.shape, 1))
         # −|a − b|² / 2 as one product, and then each matrix turns into its root in place.
@@ -39,19 +42,21 @@ class LocalModels:
         roots = kernel.likeness(roots)
         roots += 1
         diagonal = np.arange(actions.shape[1])
-        roots[:, diagonal, diagonal] += np.where(landed, kernel.noise, _IGNORED)
+        roots[:, diagonal, diagonal] += np.where(landed, kernel.noise + noises, _IGNORED)
         for matrix in roots:
             matrix[:] = dtrtri(dpotrf(matrix.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
         return cls(kernel, places, roots, roots.mT @ (roots @ np.nan_to_num(outcomes)), landed.astype(float))
 
     @classmethod
-    def fit_robustly(cls, actions: Array, outcomes: Array, kernel: Kernel, usual: float) -> "LocalModels":
+    def fit_robustly(
+        cls, actions: Array, outcomes: Array, kernel: Kernel, usual: float, noises: Array | float = 0
+    ) -> "LocalModels":
         """Like `fit`, but without the wrong readings of each model whose misfit per trial is above `usual`.
 
         The misfit is yᵀK⁻¹y. Leaving a trial out lowers it by that trial's squared and standardised leave-one-out
         error. The centre is always kept: if it alone caught a ball, it is still the best action to offer.
         """
-        models = cls.fit(actions, outcomes, kernel)
+        models = cls.fit(actions, outcomes, kernel, noises)
         misfits = models._misfits(outcomes)
         rows = np.flatnonzero(misfits > usual * actions.shape[1])
         trimmed, fewer = outcomes[rows], models._rows(rows)
@@ -65,7 +70,7 @@ class LocalModels:
                 break
             rows, trimmed = rows[lone], trimmed[lone]
             trimmed[np.arange(len(rows)), worst[lone]] = np.nan
-            fewer = cls.fit(actions[rows], trimmed, kernel)
+            fewer = cls.fit(actions[rows], trimmed, kernel, np.broadcast_to(noises, outcomes.shape[:2])[rows])
             left = fewer._misfits(trimmed)
             better = left < _EXPLAINED * misfits[rows]
             models.roots[rows[better]], models.weights[rows[better]] = fewer.roots[better], fewer.weights[better]
@@ -97,6 +102,19 @@ class LocalModels:
         signal = (counted * squares / expected).sum(axis=1) / counted.sum(axis=1)
         return outcomes, signal * variances, (closeness * (1 - self.landed)).sum(axis=1) / closeness.sum(axis=1)
 
+    def hope(self, points: Array, typical: float) -> tuple[Array, Array, Array]:
+        """Like `expect`, with the noise alone for the variance, and with `typical` for a signal that no trial tells of.
+
+        What the model merely does not know yet is no reason to stay away, since practice there will teach it.
+        """
+        exponents, (squares, expected) = self._around(points)[0], self.left_out()
+        closeness = np.exp(exponents * (self.kernel.length / _NEARBY) ** 2)
+        counted = closeness * self.landed
+        evidence = counted.sum(axis=1) + _BELIEF
+        signal = ((counted * squares / expected).sum(axis=1) + _BELIEF * typical) / evidence
+        outcomes = ((self.kernel.likeness(exponents)[:, None] + 1) @ self.weights)[:, 0]
+        return outcomes, signal * self.kernel.noise, 1 - evidence / (closeness.sum(axis=1) + _BELIEF)
+
     def predict(self, points: Array) -> tuple[Array, Array]:
         """The outcome at each point, and its variance as a share of the signal's, noise included."""
         kernel = self.kernel.likeness(self._around(points)[0])[:, None] + 1
@@ -110,8 +128,8 @@ class LocalModels:
         return ((self.kernel.likeness(exponents)[:, None] + 1) @ self.weights)[:, 0], slopes
 
     def solve(self, goals: Array, low: Array, high: Array, stride: float) -> Array:
-        """The points that the models expect to reach `goals`: damped Gauss-Newton steps from 0, within the bounds."""
-        points, wide = np.zeros_like(low), goals.shape[1] > low.shape[1]
+        """The points that the models expect to reach `goals`: damped Gauss-Newton steps, within the bounds."""
+        points, wide = np.clip(0, low, high), goals.shape[1] > low.shape[1]
         for _ in range(_STEPS):
             outcomes, slopes = self.jacobians(points)
             wanted = (goals - outcomes)[..., None]
@@ -125,7 +143,7 @@ class LocalModels:
             gram += damping[..., None] * np.eye(gram.shape[1])
             step = np.linalg.solve(gram, slopes.mT @ wanted) if wide else slopes.mT @ np.linalg.solve(gram, wanted)
             points = np.clip(points + step[..., 0], low, high)
-        return points
+        return np.asarray(points)
 
     def _precisions(self) -> Array:
         """The diagonal of each inverse kernel matrix, (n, m)."""

@@ -38,7 +38,8 @@ class ActionSearch:
     def near(self, actions: Array, points: Array, k: int) -> Indices:
         """The `k` rows of `actions` nearest each of `points`, which need not be among them, (points, k)."""
         self._catch_up(actions)
-        apart = self._halves.array - self._stretched(self.scaled(points)).astype(np.float32) @ self._points.array.T
+        halves, known = self._halves.array[: len(actions)], self._points.array[: len(actions)]
+        apart = halves - self._stretched(self.scaled(points)).astype(np.float32) @ known.T
         return np.asarray(apart.argpartition(min(k, len(actions)) - 1)[:, :k])
 
     def among(self, actions: Array, centres: Indices, k: int, pools: Indices) -> Indices:
@@ -78,33 +79,58 @@ def _lowest(values: Array, k: int) -> Indices:
     return columns
 
 
-def in_batches(goals: Array) -> list[Array]:
-    """A few goals at a time, since each one's neighbourhoods take much room."""
-    return [goals[start : start + _GOALS_AT_ONCE] for start in range(0, len(goals) or 1, _GOALS_AT_ONCE)]
+def in_batches(*arrays: Array) -> list[tuple[Array, ...]]:
+    """A few rows of each at a time, since each goal's neighbourhoods take much room."""
+    starts = range(0, len(arrays[0]) or 1, _GOALS_AT_ONCE)
+    return [tuple(array[start : start + _GOALS_AT_ONCE] for array in arrays) for start in starts]
 
 
 @define
 class NeighbourhoodMemory(Nearest):
-    """A memory that looks at the actions around those whose outcomes came near a goal."""
+    """A memory that looks at the actions around those whose outcomes came near a goal.
 
+    An *input* is an action followed by its context.
+    """
+
+    _inputs: Rows = field(init=False)
     _search: ActionSearch = field(init=False)
     _rest: Array = field(init=False)
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
-        self._search, self._rest = ActionSearch(self._box), self._space.embed(self._space.rest)
+        self._inputs = Rows(self._box.dimensions + self._sees) if self._sees else self._actions
+        self._search, self._rest = ActionSearch(self._input_box(0)), self._space.embed(self._space.rest)
 
-    def suggest(self, goals: Array) -> Array:
-        return np.vstack(list(map(super().suggest, in_batches(goals))))
+    def _extend(self, actions: Array, contexts: Array, outcomes: Array) -> None:
+        before = self._measured_on()
+        super()._extend(actions, contexts, outcomes)
+        if self._sees:
+            self._inputs.extend(np.hstack([actions, contexts]))
+            if before != self._measured_on():
+                self._rescale()
 
-    def _neighbourhoods(self, goals: Array, count: int, size: int) -> tuple[Array, Indices, Indices]:
-        """Distances and rows (goals, count) of the nearest outcomes, and the `size` rows around each among actions."""
-        actions, exact = self._actions.array, len(self._actions) <= EXACT_UP_TO
-        distances, rows = self._index.query(self._space.embed(goals), count if exact else max(count, size, WINDOW))
-        near = self._landed.array[rows]
+    def _rescale(self) -> None:
+        self._search = ActionSearch(self._input_box(self._measured_on()))
+
+    def _input_box(self, count: int) -> Box:
+        """A context's range is that of an even spread like the one of the first `count` trials with an outcome."""
+        if not self._sees:
+            return self._box
+        contexts = self._contexts.array[self._landed.array[:count]] if count else np.zeros((1, self._sees))
+        centre, half = contexts.mean(axis=0), 3**0.5 * contexts.std(axis=0)
+        return Box(np.r_[self._box.low, centre - half], np.r_[self._box.high, centre + half])
+
+    def _suggest(self, goals: Array, contexts: Array) -> Array:
+        answer = super()._suggest
+        return np.vstack([answer(*batch) for batch in in_batches(goals, contexts)])
+
+    def _neighbourhoods(self, goals: Array, contexts: Array, count: int, size: int) -> tuple[Array, Indices, Indices]:
+        """Distances and rows (goals, count) of the nearest outcomes, and the `size` rows around each among inputs."""
+        inputs, exact = self._inputs.array, len(self._inputs) <= EXACT_UP_TO
+        distances, near = self._query(goals, contexts, count if exact else max(count, size, WINDOW))
         centres = near[:, :count]
         if exact:
-            members = self._search.around(actions, centres.ravel(), size)
+            members = self._search.around(inputs, centres.ravel(), size)
         else:
-            members = self._search.among(actions, centres.ravel(), size, near.repeat(centres.shape[1], axis=0))
+            members = self._search.among(inputs, centres.ravel(), size, near.repeat(centres.shape[1], axis=0))
         return distances[:, :count], centres, members.reshape(*centres.shape, -1)

@@ -16,6 +16,11 @@ def doubted(variances: Array, doubt: float, noise: float) -> Array:
     return np.asarray(variances + (doubt**2 - 1) * np.maximum(variances - noise, 0))
 
 
+def precision_from(moves: Array, errors: Array) -> float:
+    """A step's usual error, as a share of the stored neighbour's."""
+    return min(float(np.median(errors / (moves + 1e-300))), 1) if len(moves) else 1
+
+
 def doubt_from(moves: Array, errors: Array, variances: Array, noise: float) -> float | None:
     """The factor on predicted errors at which steps surely gain most, or None if they gain at none.
 

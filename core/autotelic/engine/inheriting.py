@@ -1,0 +1,75 @@
+"""The trials that a run starts from."""
+
+import logging
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from autotelic.api.errors import InputError
+from autotelic.api.records import Origin, Trials
+from autotelic.engine.outcomes import readable
+from autotelic.scenarios.description import Description
+from autotelic.scenarios.registry import Registry
+from autotelic.scenarios.wiring import Wiring
+
+MAX_TRIALS = 2_000_000
+_ROUNDING = 1e-6
+"""An action may lie this share of its range outside the bounds, as when it was saved with few digits."""
+
+
+def inherited(wiring: Wiring, registry: Registry, seed: int | None = None) -> Trials | None:
+    """The trials of each source in `start_from`, one after another, for the plan's seed or this one."""
+    schedule = wiring.plan.schedule
+    seed = schedule.seed if seed is None else seed
+    parts = [read_trials(path, wiring.description, registry, seed) for path in schedule.sources(seed)]
+    if not parts:
+        return None
+    if (count := sum(map(len, parts))) > MAX_TRIALS:
+        raise InputError(f"start_from has {count:,} trials, and the limit is {MAX_TRIALS:,}.")
+    return evolve(Trials.join(parts), origin=np.full(count, Origin.INHERITED, np.int8))
+
+
+def read_trials(path: Path, body: Description, registry: Registry, seed: int = 0) -> Trials:
+    """The trials of a folder or file, as this body's. Those whose actions it does not accept are left out."""
+    if not path.exists():
+        raise InputError(f"There is no run or file {path} to take trials from.")
+    if (suffix := "/" if path.is_dir() else path.suffix.lower()) not in registry.readers:
+        known = ", ".join(other for other in registry.readers if other != "/")
+        raise InputError(f"{path}: trials come from a run's folder, or from a file whose name ends in {known}.")
+    reader: Any = registry.readers[suffix]
+    trials: Trials = (resolve_name(reader) if isinstance(reader, str) else reader)(path, body, seed)
+    _refuse_other_sizes(path, trials, body)
+    box = body.actions
+    usable = (np.abs(trials.actions - box.clip(trials.actions)) <= _ROUNDING * box.span).all(axis=1)
+    if not usable.any():
+        cause = "has no action within the body's bounds. It may be in other units" if len(trials) else "has no trials"
+        raise InputError(f"{path} {cause}.")
+    if not usable.all():
+        logging.getLogger("autotelic").warning(
+            f"{path}: {np.count_nonzero(~usable):,} of {len(trials):,} actions lie outside the body's bounds, "
+            "and are left out."
+        )
+    trials = trials[np.flatnonzero(usable)]
+    return evolve(trials, actions=box.clip(trials.actions), outcomes=readable(trials.outcomes, body))
+
+
+def write_trials(path: Path, trials: Trials) -> None:
+    """As an NPZ file that `read_trials` reads."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    np.savez(path, **trials.columns())
+
+
+def _refuse_other_sizes(path: Path, trials: Trials, body: Description) -> None:
+    contexts = np.empty((len(trials), 0)) if trials.contexts is None else trials.contexts
+    for noun, rows, width in (
+        ("action", trials.actions, body.actions.dimensions),
+        ("outcome", trials.outcomes, len(body.rest)),
+        ("context", contexts, len(body.context_names)),
+    ):
+        if rows.shape[1:] != (width,):
+            raise InputError(f"{path} does not fit: each {noun} has {rows.shape[-1]} numbers, and the body's {width}.")
+    if not (np.isfinite(trials.actions).all() and np.isfinite(contexts).all()):
+        raise InputError(f"{path} has an action or a context that is not finite.")

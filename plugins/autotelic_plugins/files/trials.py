@@ -1,0 +1,132 @@
+"""Reads the trials that a warm start or a teacher takes over. docs/adapting.md gives the layouts."""
+
+import re
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from autotelic import Array, InputError, Origin, Run, Trials
+from autotelic.scenarios import Description
+from autotelic.storage import MAX_BYTES, STORE, is_skill, read_skill
+from autotelic_plugins.files.cells import name_of
+from autotelic_plugins.files.converting import converted
+from autotelic_plugins.files.goals import axes_in
+from autotelic_plugins.files.sheet import Sheet
+from autotelic_plugins.files.spreadsheet import read_sheet
+from autotelic_plugins.studies.stored import Study
+
+_MAX_ROWS, _MAX_CSV_BYTES = 2_000_000, 200_000_000
+_NUMBERED = re.compile(r"(action|outcome|context)_\d+")
+_EXPORTED = ("trial", "episode", "strategy", "table", "observed")
+
+
+def read_run(folder: Path, body: Description, seed: int) -> Trials:
+    """Of a stored run or, for a study or one of its conditions, of the run with this seed."""
+    if Study.is_in(folder):
+        if len(homes := Study(folder).manifest()["conditions"]) != 1:
+            places = ", ".join(str(folder / home) for home in [*homes.values()][:8])
+            raise InputError(f"{folder} has several conditions. Name the folder of one: {places}.")
+        folder /= next(iter(homes.values()))
+    if not (folder / STORE).exists() and any(folder.glob("seed-*")):
+        folder /= f"seed-{seed}"
+    run = Run(folder)
+    return _as_this_body(folder, run.trials(), run.facts(), body)
+
+
+def read_npz(path: Path, body: Description, seed: int) -> Trials:
+    """Of a saved skill, or of arrays called `actions`, `outcomes` and perhaps `contexts`."""
+    if is_skill(path):
+        with tempfile.TemporaryDirectory() as scratch:
+            knowledge = read_skill(path, Path(scratch))
+        return _as_this_body(path, knowledge.trials, knowledge.facts, body)
+    if not zipfile.is_zipfile(path):
+        raise InputError(f"{path} is not an NPZ file. Save it with numpy.savez(path, actions=..., outcomes=...).")
+    try:
+        with np.load(path, allow_pickle=False) as file:
+            if sum(entry.file_size for entry in file.zip.infolist()) > MAX_BYTES:
+                raise InputError(f"{path} unpacks to more than {MAX_BYTES:,} bytes, which is the limit.")
+            keys = {key.lower().removesuffix("s"): key for key in file}
+            if not {"action", "outcome"} <= {*keys}:
+                raise InputError(f"{path} needs the arrays actions and outcomes. It has: {', '.join([*file][:10])}.")
+            names = {"action": "actions", "outcome": "outcomes", "context": "contexts", "stream": "stream"}
+            columns = {
+                name: _rows(file[keys[key]]) for key, name in (names | {"state": "states"}).items() if key in keys
+            }
+            watched = np.ravel(file["observed"]) != 0 if "observed" in file else False
+    except InputError:
+        raise
+    except (ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path} is damaged, or holds something other than numbers: {error}.") from None
+    if len(counts := {len(rows) for rows in columns.values()} | ({np.size(watched)} - {1})) > 1:
+        raise InputError(f"{path}: its arrays have {' and '.join(map(str, counts))} rows. Give one for each trial.")
+    trials = _for_body(Trials(**columns), body)  # type: ignore[arg-type]
+    return trials[np.flatnonzero(~np.broadcast_to(watched, len(trials)))]
+
+
+def read_csv(path: Path, body: Description, seed: int) -> Trials:
+    """With the columns of `export`. Outcomes and contexts may also be headed by their own names."""
+    own = {*map(name_of, (*body.axis_names, *body.context_names))}
+    sheet = read_sheet(
+        path,
+        lambda names: sum(name in own or bool(_NUMBERED.fullmatch(name)) for name in names),
+        _MAX_ROWS,
+        _MAX_CSV_BYTES,
+    )
+    actions, outcomes, contexts = (
+        _columns(sheet, stem, names, width)
+        for stem, names, width in (
+            ("action", (), body.actions.dimensions),
+            ("outcome", body.axis_names, len(body.rest)),
+            ("context", body.context_names, len(body.context_names)),
+        )
+    )
+    trials = Trials(
+        sheet.numbers(actions, [""] * len(actions)),
+        sheet.numbers(outcomes, body.axis_units, gaps=True),
+        contexts=sheet.numbers(contexts, [""] * len(contexts)) if contexts else None,
+    )
+    sheet.tell_what_is_left_out([*actions, *outcomes, *contexts, *sheet.named(*_EXPORTED)])
+    for column in sheet.named("observed"):
+        return trials[np.flatnonzero([cell.lower() not in ("1", "1.0", "1,0", "true") for cell in sheet.cells(column)])]
+    return trials
+
+
+def _columns(sheet: Sheet, stem: str, names: Any, width: int) -> list[int]:
+    lettered = [column for _, column in axes_in(sheet.header).get((stem, "x"), ())]
+    named = sheet.named(*map(name_of, names))
+    found = sheet.numbered(stem) or sheet.named(stem) or (named if len(named) == width else lettered or named)
+    if len(found) != width:
+        headings = f"{stem}_0" + f" to {stem}_{width - 1}" * (width > 1)
+        advice = f"Head them {headings}." if width else "Take them out."
+        raise InputError(
+            f"{sheet.path} does not fit: it has {len(found)} {stem} columns, and the body {width}. {advice}"
+        )
+    return found
+
+
+def _rows(array: Any) -> Array:
+    if array.dtype.kind not in "fiub" or not array.ndim:
+        raise TypeError(f"an array of the type {array.dtype} and the shape {array.shape}")
+    return np.asarray(array[:, None] if array.ndim == 1 else array, dtype=float)
+
+
+def _as_this_body(path: Path, trials: Trials, facts: Mapping[str, Any], body: Description) -> Trials:
+    """What was only watched stays behind, since nobody has tried it."""
+    if trials.origin is not None:
+        trials = trials[np.flatnonzero(trials.origin != Origin.WATCHED)]
+    same_senses = facts.get("sense_count", body.sense_count) == body.sense_count
+    try:
+        return converted(_for_body(trials if same_senses else evolve(trials, stream=None), body), facts, body)
+    except InputError as error:
+        raise InputError(f"{path} does not fit: {error}") from None
+
+
+def _for_body(trials: Trials, body: Description) -> Trials:
+    stream, states = trials.stream if body.sense_count else None, trials.states if body.stepped else None
+    return Trials(trials.actions, trials.outcomes, stream=stream, states=states, contexts=trials.contexts)
