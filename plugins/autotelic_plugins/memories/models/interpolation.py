@@ -16,6 +16,7 @@ from autotelic_plugins.memories.models.trust import doubt_from, doubted, precisi
 
 _FIRST, _LAST, _SAMPLE = 32, 4096, 128
 _HELD_OUT = 256
+_RANKED = 200
 _SUSPECT = 10
 """A model is searched for wrong readings if its trials fit this many times worse than is typical."""
 _IDLE = 1e-3
@@ -177,7 +178,7 @@ class Interpolator(NeighbourhoodMemory):
     def _answer(self, goals: Array, contexts: Array) -> Array:
         """A stored trial's error is known, but for the noise in its outcome and in the next."""
         self.settled()
-        (distances, rows), noise = self._query(goals, contexts, 1), self.noise
+        (distances, rows), noise = self._candidates(goals, contexts, 1), self.noise
         stored = np.asarray(self._actions.array[rows[:, 0]])
         if self._doubt is None or contexts.shape[1] < self._sees:
             return stored
@@ -187,6 +188,14 @@ class Interpolator(NeighbourhoodMemory):
             scatter = steps.variances if noise is None else steps.variances.clip(noise, _LUCK * noise)
         better = steps.errors < np.sqrt(distances[:, 0] ** 2 + 2 * scatter + self._doubts.array[rows[:, 0]])
         return np.where(better[:, None], steps.actions, stored)
+
+    def _candidates(self, goals: Array, contexts: Array, count: int) -> tuple[Array, Indices]:
+        """Where outcomes are only inferred, those with the least distance² + doubt."""
+        if not self._teacher:
+            return self._query(goals, contexts, count)
+        distances, rows = self._query(goals, contexts, max(count, _RANKED))
+        best = np.arange(len(goals))[:, None], (distances**2 + self._doubts.array[rows]).argsort(axis=1)[:, :count]
+        return distances[best], rows[best]
 
     def _step(
         self, goals: Array, contexts: Array, stride: float, hopeful: bool, doubt: float = 1, noise: float = 0

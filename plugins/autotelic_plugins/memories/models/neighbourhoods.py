@@ -124,10 +124,13 @@ class NeighbourhoodMemory(Nearest):
         answer = super()._suggest
         return np.vstack([answer(*batch) for batch in in_batches(goals, contexts)])
 
+    def _candidates(self, goals: Array, contexts: Array, count: int) -> tuple[Array, Indices]:
+        return self._query(goals, contexts, count)
+
     def _neighbourhoods(self, goals: Array, contexts: Array, count: int, size: int) -> tuple[Array, Indices, Indices]:
         """Distances and rows (goals, count) of the nearest outcomes, and the `size` rows around each among inputs."""
         inputs, exact = self._inputs.array, len(self._inputs) <= EXACT_UP_TO
-        distances, near = self._query(goals, contexts, count if exact else max(count, size, WINDOW))
+        distances, near = self._candidates(goals, contexts, count if exact else max(count, size, WINDOW))
         centres = near[:, :count]
         if exact:
             members = self._search.around(inputs, centres.ravel(), size)

@@ -7,10 +7,12 @@ from attrs import evolve
 
 from autotelic import Array, Indices
 from autotelic_plugins.memories.models.difference import Difference, Features
+from autotelic_plugins.memories.models.forward import ForwardModel
 from autotelic_plugins.memories.models.interpolation import Interpolator, Known, rounded_down
 
 _MOST_OLD, _MOST_NEW = 8192, 256
 """The trials that are moved, and those that the difference is learned from."""
+_SLACK = 4
 
 
 def _evenly(count: int, most: int) -> Indices:
@@ -20,8 +22,7 @@ def _evenly(count: int, most: int) -> Indices:
 class Prior:
     def __init__(self, old: Interpolator) -> None:
         self.old = old
-        self._space, self._forward = old.outcome_space, old.forward(old.size)
-        self._known = old.known[_evenly(old.size, _MOST_OLD)]
+        self._space, self._known = old.outcome_space, old.known[_evenly(old.size, _MOST_OLD)]
         self._cached: tuple[object, Interpolator, int] | None = None
 
     def merged(self, new: Interpolator) -> Interpolator:
@@ -53,10 +54,14 @@ class Prior:
         doubts = (variances + difference.noise) * space.dimensions
         hit = ~np.isnan(outcomes[:, 0])
         gaps = new.alike(landed).nearest(outcomes[hit], 1).distances[:, 0]
-        kept = doubts[hit] < (new.precision * gaps) ** 2 + (new.repeats.variance(count) or self.old.noise or 0)
+        kept = doubts[hit] / _SLACK < (new.precision * gaps) ** 2 + (new.repeats.variance(count) or self.old.noise or 0)
         rows = np.full(len(old), 2 * kept.sum() > len(kept))  # Old misses warn for as long as most of the rest holds.
         rows[hit] = kept
         return evolve(old, outcomes=outcomes, doubts=np.nan_to_num(doubts))[rows]
+
+    @cached_property
+    def _forward(self) -> ForwardModel:
+        return self.old.alike(self._known).forward(len(self._known))
 
     @cached_property
     def _old_features(self) -> Features:
