@@ -16,7 +16,7 @@ from autotelic_plugins.strategies.shared.frontier import Frontier
 from autotelic_plugins.strategies.shared.moves import AIM_WITHIN, RANDOM, Move, moves_for
 from autotelic_plugins.strategies.shared.sparseness import NEIGHBOURS, Sparseness
 
-_BANDS = {"within": (0, 0.3), "edge": (0.25, 1)}
+_BANDS = {"within": (0, 0.3), "edge": (0.25, 1), "known": (0, 0.05)}
 """How far from known outcomes such goals lie, as shares of the margin."""
 _PRECISION = 1.5
 """An aimed trial that lands on its goal earns this much more, since it also shows the model a slope that holds."""
@@ -79,6 +79,10 @@ class EdgeBabbling(Strategy):
             self._repeat(action, world)
         if self._spent < self.opening or not reached or not reached.span.any():  # Nothing has made a difference yet.
             self._act(world.actions.sample(len(contexts), world.rng), None, world)
+        elif self._is_unsure(world):
+            goals = self._around("known", len(contexts), world) if world.goal is None else world.goal
+            goals = np.broadcast_to(goals, (len(contexts), self._space.dimensions))
+            self._act(forecast(self.memory, goals, contexts).actions, goals, world)
         else:
             self._explore(contexts, world)
         while not contexts.size and (doubt := self._frontier.next_doubt(self._spent)):
@@ -94,6 +98,12 @@ class EdgeBabbling(Strategy):
         if inherited := world.inherited:
             self._spent = max(min(len(inherited), _HEAD_START), 1)
             self._note(inherited.actions, self._space.of(inherited))
+
+    def _is_unsure(self, world: World) -> bool:
+        """It checks what it knew of an earlier body, for as long as that is in more doubt than exploring would mend."""
+        if not self._judge or not (doubt := self._judge.doubt):
+            return False
+        return bool(world.rng.random() < 1 / (1 + (self._judge.noise + self._novelty / 4) ** 2 / doubt**2))
 
     def _explore(self, contexts: Array, world: World) -> None:
         rng, box, arms = world.rng, world.actions, self._choose(len(contexts), world)
@@ -112,15 +122,14 @@ class EdgeBabbling(Strategy):
         before = near.distances[:, 0]
         closed = np.fmax(before - self._space.distance(goals, outcomes), 0) / (before + 1e-300)
         self._bandit.reward(arms, gaps**2 * (1 + _PRECISION * aimed * closed))
-        self._novelty += (np.mean(gaps**2) - self._novelty) / 10
         if self.goals:
             update_competence(goals, self.goals, self.memory, world)
 
     def _choose(self, count: int, world: World) -> Indices:
-        """Where outcomes are less sure than the gaps are wide, a new one is mere luck. Only aimed practice teaches."""
+        """Where noise is larger than the gaps, a new outcome is mere luck, and only aimed practice teaches."""
         arms = self._bandit.choose(count, world.rng)
-        if self._judge and (unsure := self._judge.noise + self._judge.doubt):
-            arms[world.rng.random(count) < 1 / (1 + self._novelty / 4 / unsure)] = AIM_WITHIN
+        if self._judge and (noise := self._judge.noise):
+            arms[world.rng.random(count) < noise / (noise + self._novelty / 4)] = AIM_WITHIN
         arms[world.rng.random(count) < self.opening / self._spent] = RANDOM
         return arms
 
@@ -133,14 +142,11 @@ class EdgeBabbling(Strategy):
         return world.actions.perturb(actions, spreads[:, None], world.rng)
 
     def _goals(self, moves: Sequence[Move], world: World) -> Array:
-        space, reached, goals = self._space, self._reached, np.empty((len(moves), self._space.dimensions))
+        space, goals = self._space, np.empty((len(moves), self._space.dimensions))
         places, aimed = np.array([move.place for move in moves]), np.array([move.kind == "aim" for move in moves])
-        weights, margins = space.weighted(np.ones(space.dimensions)), self.margin * reached.span
-        near = Box((reached.low - margins) / weights, (reached.high + margins) / weights)
-        for place, (least, most) in _BANDS.items():
-            if count := np.count_nonzero(places == place):
-                band = least * margins.mean(), most * margins.mean()
-                goals[places == place] = around_known(int(count), band, near, self.goals, self.memory, world.rng)
+        for place in _BANDS:
+            if count := int(np.count_nonzero(places == place)):
+                goals[places == place] = self._around(place, count, world)
         if (sparse := places == "sparse").any():
             goals[sparse] = self._sparseness.draw(int(sparse.sum()), self.memory, self._wanted, world.rng)
         if (sparse & aimed).any():
@@ -149,12 +155,21 @@ class EdgeBabbling(Strategy):
             )
         return goals
 
+    def _around(self, place: str, count: int, world: World) -> Array:
+        space, reached, (least, most) = self._space, self._reached, _BANDS[place]
+        weights, margins = space.weighted(np.ones(space.dimensions)), self.margin * reached.span
+        near = Box((reached.low - margins) / weights, (reached.high + margins) / weights)
+        band = least * margins.mean(), most * margins.mean()
+        return around_known(count, band, near, self.goals, self.memory, world.rng)
+
     def _act(self, actions: Array, goals: Array | None, world: World) -> tuple[Array, Array]:
         """The outcomes, and how far each lies from all others. A miss is no news, nor is one outside the goals."""
         trials = world.act(actions, goals)
         self._spent += len(trials)
         gaps = self._note(trials.actions, outcomes := self._space.of(trials))
-        return outcomes, gaps * self._among_goals(outcomes)
+        gaps *= self._among_goals(outcomes)
+        self._novelty += (np.mean(gaps**2) - self._novelty) / 10 if goals is not None else 0
+        return outcomes, gaps
 
     def _note(self, actions: Array, outcomes: Array) -> Array:
         gaps = np.zeros(len(outcomes))

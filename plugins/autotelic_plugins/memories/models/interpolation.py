@@ -17,6 +17,8 @@ from autotelic_plugins.memories.models.trust import doubt_from, doubted, precisi
 _FIRST, _LAST, _SAMPLE = 32, 4096, 128
 _HELD_OUT = 256
 _RANKED = 200
+_UNSHARED = 0.1
+"""The part of an inferred outcome's doubt that its neighbours do not share, and which so acts as noise."""
 _SUSPECT = 10
 """A model is searched for wrong readings if its trials fit this many times worse than is typical."""
 _IDLE = 1e-3
@@ -213,7 +215,7 @@ class Interpolator(NeighbourhoodMemory):
         steps = models.solve(wanted, low, high, stride) if stride else np.clip(0, low, high)
         outcomes, variances, misses = models.hope(steps, self._typical) if hopeful else models.expect(steps)
         shortfalls = np.linalg.norm(outcomes - wanted, axis=1)
-        squares = shortfalls**2 + self._doubts.array[centres]
+        squares = shortfalls**2 + (not hopeful) * self._doubts.array[centres]
         errors = np.sqrt(squares + settings.caution * doubted(variances, doubt, noise))
         errors += settings.miss_weight * misses * np.linalg.norm(aims - self._rest, axis=1)
 
@@ -222,7 +224,7 @@ class Interpolator(NeighbourhoodMemory):
         return _Steps(stepped, shortfalls[best], variances[best], errors[best])
 
     def _models(self, centres: Indices, members: Indices) -> LocalModels:
-        noises = self._doubts.array[members] / self._typical if self._teacher and self._typical else 0
+        noises = _UNSHARED * self._doubts.array[members] / self._typical if self._teacher and self._typical else 0
         return LocalModels.fit_robustly(
             *self._offsets(centres, members), self._kernel, _SUSPECT * self._typical, noises
         )

@@ -12,7 +12,8 @@ from autotelic_plugins.memories.models.interpolation import Interpolator, Known,
 
 _MOST_OLD, _MOST_NEW = 8192, 256
 """The trials that are moved, and those that the difference is learned from."""
-_SLACK = 4
+_SLACK = 30
+"""An old trial is dropped only when it is this much less sure, since it still lends a slope to its neighbours."""
 
 
 def _evenly(count: int, most: int) -> Indices:

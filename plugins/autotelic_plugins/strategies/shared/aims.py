@@ -22,7 +22,7 @@ def around_known(
         both = Box(near.clip(bounded.box.low), near.clip(bounded.box.high))
         goals = np.where(near.contains(goals)[:, None], goals, both.sample(len(goals), rng))
     goals = near.clip(goals)
-    gaps = memory.nearest(goals, 1).distances[:, 0]
+    gaps = memory.nearest(goals, 1).distances.min(axis=1, initial=np.inf)
     return goals[np.lexsort((gaps < band[0], np.maximum(gaps, band[1])))[:count]]
 
 
