@@ -185,6 +185,8 @@ class Interpolator(NeighbourhoodMemory):
         if self._doubt is None or contexts.shape[1] < self._sees:
             return stored
         steps = self._step(goals, contexts, self.settings.stride, False, self._doubt, noise or 0)
+        if self._sees:  # In another context, a stored trial's error is not known either.
+            return steps.actions
         scatter: Array | float = noise or 0
         if self._kernel.smooths:
             scatter = steps.variances if noise is None else steps.variances.clip(noise, _LUCK * noise)
