@@ -114,7 +114,7 @@ def test_regression_tells_the_goals_that_it_will_fall_short_of():
     memory, trials = fresh("regression"), arm_trials(1000)
     memory.add(trials)
     goals = np.array([[0.7, 0.2], [1.5, 0]])
-    actions, shortfalls = memory.forecast(goals)
+    actions, shortfalls, _ = memory.forecast(goals, goals[:, :0])
     errors = np.linalg.norm(PlanarArm().perform(actions, np.arange(2)).outcomes - goals, axis=1)
     np.testing.assert_allclose(shortfalls, errors, atol=0.01)
     np.testing.assert_allclose(errors, [0, 0.5], atol=0.02)

@@ -8,7 +8,7 @@ import autotelic
 from autotelic import Body, Box, Skill, Trials, testing
 from autotelic_plugins.bodies import PlanarArm
 from autotelic_plugins.memories import Regression
-from autotelic_plugins.repeats import Repeats
+from autotelic_plugins.memories.models.repeats import Repeats
 from autotelic_plugins.strategies import EdgeBabbling
 from autotelic_plugins.strategies.shared.bandit import Bandit
 from autotelic_plugins.strategies.shared.moves import moves_for
@@ -77,7 +77,7 @@ def test_its_cost_is_linear_in_the_width_of_an_outcome():
     explorer = EdgeBabbling(memory := Regression(Wide()))
     world = testing.world(Wide(), explorer)
     assert sum(world.run(explorer).spent for _ in range(3)) >= 30
-    assert memory.forecast(np.zeros((10, 10_000)))[0].shape == (10, 3)
+    assert memory.forecast(np.zeros((10, 10_000)), np.empty((10, 0)))[0].shape == (10, 3)
 
 
 def test_repeats_measure_noise_whatever_one_reading_says():

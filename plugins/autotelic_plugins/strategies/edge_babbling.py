@@ -13,7 +13,7 @@ from autotelic_plugins.strategies.shared.bandit import Bandit
 from autotelic_plugins.strategies.shared.competence import update_competence
 from autotelic_plugins.strategies.shared.forecasts import forecast
 from autotelic_plugins.strategies.shared.frontier import Frontier
-from autotelic_plugins.strategies.shared.moves import AIM_WITHIN, RANDOM, Move, moves_for
+from autotelic_plugins.strategies.shared.moves import AIM_SPARSE, AIM_WITHIN, RANDOM, Move, moves_for
 from autotelic_plugins.strategies.shared.sparseness import NEIGHBOURS, Sparseness
 
 _BANDS = {"within": (0, 0.3), "edge": (0.25, 1), "known": (0, 0.05)}
@@ -22,6 +22,8 @@ _PRECISION = 1.5
 """An aimed trial that lands on its goal earns this much more, since it also shows the model a slope that holds."""
 _RESTLESS = 0.06
 """Under noise, an action that will scatter twice as much as the others is varied this much, to find a steadier one."""
+_IN_CONTEXT = 0.7
+"""The least share of aimed moves where there are contexts. Only a model carries an action over to a new one."""
 _HEAD_START = 200
 """For the share of random actions, a warm start counts as this many."""
 
@@ -97,7 +99,7 @@ class EdgeBabbling(Strategy):
         self._sparseness = Sparseness(self._space.dimensions)
         if inherited := world.inherited:
             self._spent = max(min(len(inherited), _HEAD_START), 1)
-            self._note(inherited.actions, self._space.of(inherited))
+            self._note(inherited)
 
     def _is_unsure(self, world: World) -> bool:
         """It checks what it knew of an earlier body, for as long as that is in more doubt than exploring would mend."""
@@ -106,7 +108,7 @@ class EdgeBabbling(Strategy):
         return bool(world.rng.random() < 1 / (1 + (self._judge.noise + self._novelty / 4) ** 2 / doubt**2))
 
     def _explore(self, contexts: Array, world: World) -> None:
-        rng, box, arms = world.rng, world.actions, self._choose(len(contexts), world)
+        rng, box, arms = world.rng, world.actions, self._choose(contexts, world)
         moves = [self._moves[arm] for arm in arms]
         aimed, sparse = np.array([(move.kind == "aim", move.place == "sparse") for move in moves]).T
         goals = self._goals(moves, world) if world.goal is None else world.goal.repeat(len(moves), axis=0)
@@ -125,9 +127,11 @@ class EdgeBabbling(Strategy):
         if self.goals:
             update_competence(goals, self.goals, self.memory, world)
 
-    def _choose(self, count: int, world: World) -> Indices:
+    def _choose(self, contexts: Array, world: World) -> Indices:
         """Where noise is larger than the gaps, a new outcome is mere luck, and only aimed practice teaches."""
-        arms = self._bandit.choose(count, world.rng)
+        arms = self._bandit.choose(count := len(contexts), world.rng)
+        if contexts.size:
+            arms[world.rng.random(count) < _IN_CONTEXT] = AIM_SPARSE
         if self._judge and (noise := self._judge.noise):
             arms[world.rng.random(count) < noise / (noise + self._novelty / 4)] = AIM_WITHIN
         arms[world.rng.random(count) < self.opening / self._spent] = RANDOM
@@ -166,19 +170,21 @@ class EdgeBabbling(Strategy):
         """The outcomes, and how far each lies from all others. A miss is no news, nor is one outside the goals."""
         trials = world.act(actions, goals)
         self._spent += len(trials)
-        gaps = self._note(trials.actions, outcomes := self._space.of(trials))
+        outcomes, gaps = self._note(trials)
         gaps *= self._among_goals(outcomes)
         self._novelty += (np.mean(gaps**2) - self._novelty) / 10 if goals is not None else 0
         return outcomes, gaps
 
-    def _note(self, actions: Array, outcomes: Array) -> Array:
-        gaps = np.zeros(len(outcomes))
-        self._frontier.add(actions, self._space.weighted(outcomes), self._spent)
+    def _note(self, trials: Trials) -> tuple[Array, Array]:
+        outcomes, gaps = self._space.of(trials), np.zeros(len(trials))
+        self._frontier.add(trials.actions, self._space.weighted(outcomes), self._spent)
         if (landed := ~np.isnan(outcomes[:, 0])).any():
             near = self.memory.nearest(outcomes[landed], NEIGHBOURS).distances
             self._sparseness.add(outcomes[landed], near[:, -1])
+            if trials.contexts is not None:
+                near = self.memory.nearest_in(outcomes[landed], trials.contexts[landed], 2).distances
             gaps[landed] = np.minimum(near[:, :2].max(axis=1), self.margin * self._reached.span.max())
-        return gaps
+        return outcomes, gaps
 
     def _repeat(self, action: Array, world: World) -> Array:
         self._spent += 1

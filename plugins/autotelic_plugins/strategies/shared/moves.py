@@ -8,8 +8,8 @@ from attrs import frozen
 
 from autotelic import Array, Box, Rng
 
-RANDOM, AIM_WITHIN = 0, 1
-"""The numbers of the two moves that every body has."""
+RANDOM, AIM_WITHIN, AIM_SPARSE = 0, 1, 2
+"""The numbers of the moves that every body has."""
 _DEVIATIONS = (0.03, 0.12, 0.5)
 """As shares of an action's range: from within one basin of a rough body to nearly a new movement."""
 _ONSETS = 4
@@ -57,4 +57,4 @@ def moves_for(phases: Array, edge: float) -> Sequence[Move]:
         moves.append(Move("few", place, 0.3, share / 2))
         each = 3 * share / (len(_DEVIATIONS) * len(onsets))
         moves += [Move("vary", place, size * (phases >= onset), each) for size in _DEVIATIONS for onset in onsets]
-    return [move for move in moves if move.prior]
+    return [move for number, move in enumerate(moves) if move.prior or number == AIM_SPARSE]
