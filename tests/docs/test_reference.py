@@ -4,7 +4,7 @@ from pathlib import Path
 
 from autotelic import Registry
 from autotelic.api.interfaces import KINDS
-from autotelic.scenarios import Schedule, SpaceSettings
+from autotelic.scenarios import ChangeSettings, Schedule, SpaceSettings
 from autotelic_plugins.catalogue import installed, parameter_rows, summary
 
 PAGE = Path(__file__).parents[2] / "docs/reference.md"
@@ -29,6 +29,7 @@ def reference():
     registry = Registry()
     built_in = [entry for entry in installed(registry)["components"] if entry["package"] == "autotelic"]
     parts = [HEAD, section("## [run]", Schedule), section("## [spaces.NAME]", SpaceSettings)]
+    parts.append(section("## [changes.NAME]", ChangeSettings))
     for kind, interface in KINDS.items():
         parts.append(f"## {interface.__name__}\n")
         parts += [

@@ -30,20 +30,20 @@ def test_senses_worked_on_paper():
 
 
 def test_the_rover_drives_turns_and_stalls_at_a_wall():
-    trials = Rover().drive(state(1, -1, 0)[0], np.tile([1.0, 0], (15, 1)))
+    trials = Rover().drive(state(1, -1, 0)[0], np.tile([1.0, 0], (15, 1)), None)
     assert trials.states[3, 0] - trials.states[2, 0] == pytest.approx(0.12, abs=0.003)
     assert trials.states[-1, 0] == pytest.approx(1.85, abs=0.03)
     assert trials.outcomes[[2, -1], -1].tolist() == [0, 1]
-    assert np.diff(Rover().drive(state(0, -1, 0)[0], np.tile([0, 1.0], (4, 1))).states[:, 2])[-1] == pytest.approx(
-        0.15, abs=0.003
-    )
+    assert np.diff(Rover().drive(state(0, -1, 0)[0], np.tile([0, 1.0], (4, 1)), None).states[:, 2])[
+        -1
+    ] == pytest.approx(0.15, abs=0.003)
 
 
 def test_a_saved_state_replays_exactly():
     rover = Rover()
     motors = babbling(np.ones((1, 2)), 400, rover.actions, 1 / 6, np.random.default_rng(0))
-    whole = rover.drive(rover.first_state, motors)
-    np.testing.assert_array_equal(rover.drive(whole.states[199], motors[200:]).outcomes, whole.outcomes[200:])
+    whole = rover.drive(rover.first_state, motors, None)
+    np.testing.assert_array_equal(rover.drive(whole.states[199], motors[200:], None).outcomes, whole.outcomes[200:])
     assert np.diff(motors, axis=0).any(axis=1).mean() == pytest.approx(1 / 6, abs=0.05)
 
 

@@ -50,6 +50,7 @@ MODEL = Path(__file__).parents[2] / "docs/examples/two-links.xml"
 BODIES = {
     "mujoco": f"model = '{MODEL}'\noutcome = 'tip'\nduration = 0.1",
     "gymnasium": 'env = "Pendulum-v1"\noutcome = [0, 1]\nsteps = 5',
+    "gymnasium-steps": 'env = "Pendulum-v1"',
     "external": "low = [0]\nhigh = [1]\nat_rest = [0, 0]",
 }
 STRATEGIES = {
@@ -77,11 +78,10 @@ def of_kind(kind):
 
 @pytest.mark.parametrize("body", of_kind("body"))
 def test_every_strategy_on_every_body_runs_or_is_refused_at_load(body, write):
-    width = {"rover": 19, "arm-and-ball": 6, "mujoco": 3}.get(body, 2)
+    width = {"rover": 19, "arm-and-ball": 6, "mujoco": 3, "gymnasium-steps": 3}.get(body, 2)
+    stepped = body in ("rover", "gymnasium-steps")
     parts = (
-        {"memory": "goal-memory", "evaluation": "revisit"}
-        if body == "rover"
-        else {"memory": "nearest", "evaluation": "reach"}
+        {"memory": "goal-memory", "evaluation": "revisit"} if stepped else {"memory": "nearest", "evaluation": "reach"}
     )
     write(
         "base.toml",
@@ -98,4 +98,4 @@ def test_every_strategy_on_every_body_runs_or_is_refused_at_load(body, write):
         assert autotelic.resume(stored.folder).summary()["actions"] == 40
         ran.add(strategy)
     assert ran >= {"random", "goal-babbling", "sagg-riac", "edge-babbling"} or body == "external"
-    assert ("instant-replay" in ran, "sgim-im" in ran) == (body == "rover", body == "fishing")
+    assert ("instant-replay" in ran, "sgim-im" in ran) == (stepped, body == "fishing")

@@ -82,11 +82,12 @@ def test_its_cost_is_linear_in_the_width_of_an_outcome():
 
 def test_repeats_measure_noise_whatever_one_reading_says():
     repeats, actions = Repeats(), np.arange(4.0)[:, None]
-    repeats.add(actions, np.zeros((4, 2)))
+    points = np.array([*[[0, 0]] * 6, [99, 99], [0, 0], [2, 0], [0, 2], [2, 0], [0, 0], [0, 0.0]]).__getitem__
+    repeats.add(actions, points)
     assert repeats.variance() is None
-    repeats.add(actions, np.array([[0, 0], [0, 0], [99, 99], [0, 0.0]]))
+    repeats.add(actions, points)
     assert repeats.variance() == 0
-    repeats.add(actions[[0, 1, 3, 0, 1]], np.array([[2, 0], [0, 2], [2, 0], [0, 0], [0, 0.0]]))
+    repeats.add(actions[[0, 1, 3, 0, 1]], points)
     assert (repeats.variance(), repeats.variance(before=8)) == (pytest.approx((5 * 2 + 40) / 9), 0)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import define, field
 
-from autotelic import Anatomy, Array, Box, GoalSpace, Indices, Mask, Memory, Space, Strategy, World, parameter
+from autotelic import Anatomy, Array, Box, GoalSpace, Indices, Mask, Memory, Space, Strategy, Trials, World, parameter
 from autotelic_plugins.goal_spaces.box import Bounded
 from autotelic_plugins.memories.regression import Forecasting
 from autotelic_plugins.strategies.shared.aims import around_known, in_gaps

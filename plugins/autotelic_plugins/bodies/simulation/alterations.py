@@ -55,7 +55,9 @@ class Alterable(MovingBody):
         for joint, position in _positions(model, "stuck", self.stuck):
             dof = model.jnt_dofadr[joint]
             start.qpos[model.jnt_qposadr[joint]], start.qvel[dof] = position, 0
-            model.dof_armature[dof] += _RIGID * max(model.dof_M0[dof], 1e-2)
+            inertia = _RIGID * max(model.dof_M0[dof], 1e-2)
+            model.dof_armature[dof] += inertia
+            model.dof_M0[dof] += inertia  # MuJoCo reads this one for a joint whose inertia is constant.
 
 
 def _factors(key: str, factors: Mapping[str, float], names: list[list[str]]) -> Iterator[tuple[int, float]]:

@@ -14,6 +14,9 @@ _MOST_OLD, _MOST_NEW = 8192, 256
 """The trials that are moved, and those that the difference is learned from."""
 _SLACK = 30
 """An old trial is dropped only when it is this much less sure, since it still lends a slope to its neighbours."""
+_NOISIER = 4
+_USELESS, _FEW = 0.25, 20
+"""After these few trials, an old one goes if its doubt is above this share of the squared spread of all outcomes."""
 
 
 def _evenly(count: int, most: int) -> Indices:
@@ -52,10 +55,14 @@ class Prior:
         difference = Difference.fit(features.rows(usable), residuals[usable])
         shifts, variances = difference.predict(self._old_features)
         outcomes = old.outcomes + shifts / space.weighted(np.ones(space.dimensions))
-        doubts = (variances + difference.noise) * space.dimensions
+        noise = new.repeats.variance(count)
+        # A source that scatters far more than this body does has wrong readings, or is of another body altogether.
+        excess = 0 if noise is None else np.median(self._old_features.variances) * space.dimensions - _NOISIER * noise
+        doubts = (variances + difference.noise) * space.dimensions + max(excess, 0)
         hit = ~np.isnan(outcomes[:, 0])
         gaps = new.alike(landed).nearest(outcomes[hit], 1).distances[:, 0]
-        kept = doubts[hit] / _SLACK < (new.precision * gaps) ** 2 + (new.repeats.variance(count) or self.old.noise or 0)
+        kept = doubts[hit] / _SLACK < (new.precision * gaps) ** 2 + ((self.old.noise or 0) if noise is None else noise)
+        kept &= (doubts[hit] < _USELESS * self._scales[3] ** 2) | (count < _FEW)
         rows = np.full(len(old), 2 * kept.sum() > len(kept))  # Old misses warn for as long as most of the rest holds.
         rows[hit] = kept
         return evolve(old, outcomes=outcomes, doubts=np.nan_to_num(doubts))[rows]
