@@ -10,7 +10,8 @@ from attrs import evolve
 import autotelic
 from autotelic import InputError, Origin, Skill, Trials
 from autotelic_plugins.bodies import Fishing, Mjcf, PlanarArm
-from autotelic_plugins.memories import Regression
+from autotelic_plugins.goal_spaces import BoxGoals
+from autotelic_plugins.memories import Regression, TrialAndError
 from autotelic_plugins.memories.models.watch import sharpest_rise
 
 OFF = {"run.evaluate_every": 0}
@@ -132,9 +133,20 @@ def test_a_source_of_the_same_body_is_taken_as_it_is_and_a_false_one_is_dropped(
     assert Skill(false).reach(trials.outcomes[::4]).errors.mean() < 0.05
 
 
-@pytest.mark.parametrize(("scenario", "within"), [("damaged-arm", 0.01), ("damaged-arm-ite", 0.06)])
-def test_the_damaged_arm_finds_its_goal_again(scenario, within):
+def test_the_damaged_arm_finds_its_goal_again():
     source = autotelic.run("damaged-arm-map", budget=1000, settings=OFF)
-    made = autotelic.run(scenario, budget=12, settings=OFF, start_from=source).history().practised
+    made = autotelic.run("damaged-arm", budget=12, settings=OFF, start_from=source).history().practised
     errors = np.linalg.norm(made.outcomes - [0, 0.5], axis=1)
-    assert errors.min() < within < errors[0]
+    assert errors.min() < errors[0] / 10
+
+
+def test_trial_and_error_tries_the_pose_with_the_best_bound():
+    arm, goal = PlanarArm(joints=2), np.array([[0.9, 0.0]])
+    actions, places = np.array([[0.1, 0.1], [0.2, 0.2], [0.3, 0.3], [0.1, 0.9]]), [[0.9, 0], [0.9, 0.05], [0.9, -0.2]]
+    memory = TrialAndError(arm, bounds=BoxGoals(low=[-1, -1], high=[1, 1]))
+    memory.add(Trials(actions, np.array([*places, places[0]]), origin=np.full(4, Origin.INHERITED, np.int8)))
+    np.testing.assert_array_equal(memory.forecast(goal, goal[:, :0]).actions, actions[:1])  # The more even of two.
+    memory.add(Trials(actions[:1], np.array([[0.9, 0.4]])))
+    action, distance, _ = memory.forecast(goal, goal[:, :0])
+    np.testing.assert_array_equal(action, actions[2:3])
+    assert distance == pytest.approx(0.2 + 0.4 * (1 + 20**0.5 + 20 / 3) * np.exp(-(20**0.5)) / 1.03)

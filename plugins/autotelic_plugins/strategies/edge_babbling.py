@@ -25,7 +25,7 @@ _RESTLESS = 0.06
 _IN_CONTEXT = 0.7
 """The least share of aimed moves where there are contexts. Only a model carries an action over to a new one."""
 _HEAD_START = 200
-"""For the share of random actions, a warm start counts as this many."""
+"""For the share of random actions, a warm start counts as this many, for as long as its trials serve as parents."""
 
 
 @define
@@ -72,6 +72,8 @@ class EdgeBabbling(Strategy):
     _novelty: float = field(init=False, default=0.0)
     """The recent mean of the squared distance from a new outcome to the nearest other."""
     _spent: int = field(init=False, default=0)
+    _inherited: int = field(init=False, default=0)
+    _head_start: float = field(init=False, default=0)
 
     def episode(self, world: World) -> None:
         if not self._moves:
@@ -79,7 +81,7 @@ class EdgeBabbling(Strategy):
         reached, contexts = self._frontier.box, world.contexts(self.batch)
         if self._judge and (action := self._judge.recheck()) is not None:
             self._repeat(action, world)
-        if self._spent < self.opening or not reached or not reached.span.any():  # Nothing has made a difference yet.
+        if self._spent + self._head_start < self.opening or not reached or not reached.span.any():
             self._act(world.actions.sample(len(contexts), world.rng), None, world)
         elif self._is_unsure(world):
             goals = self._around("known", len(contexts), world) if world.goal is None else world.goal
@@ -98,7 +100,7 @@ class EdgeBabbling(Strategy):
         self._frontier = Frontier(self._space.dimensions, self.margin)
         self._sparseness = Sparseness(self._space.dimensions)
         if inherited := world.inherited:
-            self._spent = max(min(len(inherited), _HEAD_START), 1)
+            self._inherited, self._head_start = len(inherited), min(len(inherited), _HEAD_START)
             self._note(inherited)
 
     def _is_unsure(self, world: World) -> bool:
@@ -113,6 +115,7 @@ class EdgeBabbling(Strategy):
         aimed, sparse = np.array([(move.kind == "aim", move.place == "sparse") for move in moves]).T
         goals = self._goals(moves, world) if world.goal is None else world.goal.repeat(len(moves), axis=0)
         near = self.memory.nearest_in(goals, contexts, NEIGHBOURS)
+        self._head_start *= 1 if (near.indices < self._inherited).any() else 0.5
         if not near.indices.size:  # All that it knew has turned out to be of another body.
             self._act(box.sample(len(contexts), rng), None, world)
             return
@@ -134,7 +137,7 @@ class EdgeBabbling(Strategy):
             arms[world.rng.random(count) < _IN_CONTEXT] = AIM_SPARSE
         if self._judge and (noise := self._judge.noise):
             arms[world.rng.random(count) < noise / (noise + self._novelty / 4)] = AIM_WITHIN
-        arms[world.rng.random(count) < self.opening / self._spent] = RANDOM
+        arms[world.rng.random(count) < self.opening / (self._spent + self._head_start)] = RANDOM
         return arms
 
     def _aim(self, goals: Array, contexts: Array, sparse: Mask, world: World) -> Array:

@@ -33,11 +33,12 @@ class Features(NamedTuple):
         """The columns of the linear kernels, and the kernel that each belongs to.
 
         A joint that has slipped moves the outcome along its own slope, and one that is stuck or weak does so in
-        proportion to its command. So each input has these two kernels.
+        proportion to its command. So each input has these two kernels, and one more is for all being weak alike.
         """
         count, width, _ = self.slopes.shape
-        blocks = [np.ones((count, 1)), self.outcomes, self.inputs]
-        for faults in (self.slopes, self.slopes * self.inputs[..., None] * width**0.5):
+        pulls = self.slopes * self.inputs[..., None] * width**0.5
+        blocks = [np.ones((count, 1)), self.outcomes, self.inputs, pulls.sum(axis=1) / width**0.5]
+        for faults in (self.slopes, pulls):
             blocks += [*faults.swapaxes(0, 1)] if width <= _ONE_BY_ONE else []
         return np.hstack(blocks), np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
 
@@ -67,9 +68,9 @@ class Difference:
         (count, width), (columns, groups), kernels = residuals.shape, trials.linear(), trials.radial(trials)
         size, linear = (residuals**2).mean() + 1e-6 * trials.variances.mean() + 1e-100, groups[-1] + 1
         diagonals = np.array([np.ones(count), trials.variances / size])
-        # At first, a quarter each for plain linear kernels, faults and radial kernels. It counts less as trials come.
-        faults = np.full(linear - 3, 0.5 / max(linear - 3, 1))
-        prior = size * np.r_[np.full(3, 0.08), faults, np.full(len(kernels), 0.04), 0.001, 0.5]
+        # Half of the prior is on single faults. It counts less as trials come.
+        faults = np.full(linear - 4, 0.5 / max(linear - 4, 1))
+        prior = size * np.r_[np.full(4, 0.06), faults, np.full(len(kernels), 0.04), 0.001, 0.5]
         strength, shares, wild = 1 / count, prior, np.zeros(count)
         for number in range(_ROUNDS + 1):
             matrix = (columns * shares[groups]) @ columns.T + np.tensordot(shares[linear:-2], kernels, 1)

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 from attrs import evolve
+from scipy.spatial.distance import cdist
 
 from autotelic import Array, Indices
 from autotelic_plugins.memories.models.difference import Difference, Features
@@ -50,7 +51,7 @@ class Prior:
         features, expected = self._features(trials.inputs)
         usable = np.flatnonzero(~np.isnan(expected[:, 0]))
         if not len(usable):
-            return old if count < _MOST_NEW else old[:0]
+            return old if count < _FEW else old[:0]
         residuals = space.weighted(space.difference(trials.outcomes, expected))
         difference = Difference.fit(features.rows(usable), residuals[usable])
         shifts, variances = difference.predict(self._old_features)
@@ -59,6 +60,7 @@ class Prior:
         # A source that scatters far more than this body does has wrong readings, or is of another body altogether.
         excess = 0 if noise is None else np.median(self._old_features.variances) * space.dimensions - _NOISIER * noise
         doubts = (variances + difference.noise) * space.dimensions + max(excess, 0)
+        doubts += (self._miss_odds(known) * self._scales[3]) ** 2
         hit = ~np.isnan(outcomes[:, 0])
         gaps = new.alike(landed).nearest(outcomes[hit], 1).distances[:, 0]
         kept = doubts[hit] / _SLACK < (new.precision * gaps) ** 2 + ((self.old.noise or 0) if noise is None else noise)
@@ -66,6 +68,16 @@ class Prior:
         rows = np.full(len(old), 2 * kept.sum() > len(kept))  # Old misses warn for as long as most of the rest holds.
         rows[hit] = kept
         return evolve(old, outcomes=outcomes, doubts=np.nan_to_num(doubts))[rows]
+
+    def _miss_odds(self, known: Known) -> Array:
+        """For each old trial, the share of misses among similar new ones. With none near, that among all."""
+        trials = known[_evenly(len(known), _MOST_NEW)]
+        missed = np.isnan(trials.outcomes[:, 0])
+        weights = np.exp(-4 * cdist(self._old_features.inputs, self._scaled(trials.inputs), "sqeuclidean"))
+        return np.asarray((weights @ missed + missed.sum() / (len(missed) + 4)) / (weights.sum(axis=1) + 1))
+
+    def _scaled(self, inputs: Array) -> Array:
+        return (self._forward.search.scaled(inputs) - self._scales[0]) / self._scales[1]
 
     @cached_property
     def _forward(self) -> ForwardModel:
@@ -85,10 +97,10 @@ class Prior:
 
     def _features(self, inputs: Array) -> tuple[Features, Array]:
         space, expected = self._space, self._forward.expect(inputs)
-        middle, width, centre, spread = self._scales
+        centre, spread = self._scales[2:]
         slopes = space.weighted(expected.slopes.mT) / spread
         features = Features(
-            (self._forward.search.scaled(inputs) - middle) / width,
+            self._scaled(inputs),
             (space.weighted(expected.outcomes) - centre) / spread,
             slopes / self._steepness,
             (space.weighted(expected.deviations) ** 2).mean(axis=1),
