@@ -29,6 +29,8 @@ ROBOTS = {
     "swimmer": ("gymnasium", "envs/mujoco/assets/swimmer.xml", "torso", 2.0),
     "fish": ("dm_control", "suite/fish.xml", "torso", 1.5),
 }
+ALTERATIONS = {"a little": (1.1, 0.9), "much": (1.3, 0.8)}
+"""Factors on all masses, and on all gains."""
 PAIRS = [(2, 5), (2, 4), (2, 3), (5, 2), (4, 2), (3, 2)]
 DAMAGES = [*((joint, None) for joint in range(2, 6)), *((None, joint) for joint in range(2, 6)), *PAIRS]
 TARGETS = [(0, 0.62), (0, 0.5), (0.15, 0.45)]
@@ -55,7 +57,7 @@ def errors(stored):
 def fishing(out, seed):
     source, found = run(out / "source", "fishing-best", seed, 5000, 0), {}
     for name, body in ALTERED.items():
-        alone = partial(run, scenario="fishing-best-alone", seed=seed, body=body, evaluation={"search": 20_000})
+        alone = partial(run, scenario="fishing-best-alone", seed=seed, body=body, evaluation={"search": 12_000})
         found[name, "from nothing, 1,000"] = errors(alone(out / f"cold {name}", budget=1000))[1000]
         found[name, "warm, 0"], found[name, "100"] = errors(
             alone(out / f"warm {name}", budget=100, start_from=source)
@@ -88,13 +90,13 @@ def robots(out, seed):
     for name, (package, file, outcome, seconds) in ROBOTS.items():
         model = Path(find_spec(package).origin).parent / file
         body = {"use": "mujoco", "model": str(model), "outcome": outcome, "duration": seconds}
-        altered = body | {"mass": {"*": 1.3}, "gain": {"*": 0.8}}
         source = run(out / f"source {name}", "recommended", seed, 3000, 0, body=body)
-        found[name, "from nothing, 1,000"] = errors(run(out / f"cold {name}", "recommended", seed, 1000, body=altered))[
-            1000
-        ]
-        warm = run(out / f"warm {name}", "recommended", seed, 100, start_from=source, body=altered)
-        found[name, "warm, 0"], found[name, "100"] = errors(warm).values()
+        for degree, (mass, gain) in ALTERATIONS.items():
+            row, altered = f"{name}, {degree}", body | {"mass": {"*": mass}, "gain": {"*": gain}}
+            learn = partial(run, scenario="recommended", seed=seed, body=altered, evaluation={"search": 3000})
+            found[row, "from nothing, 1,000"] = errors(learn(out / f"cold {row}", budget=1000))[1000]
+            warm = learn(out / f"warm {row}", budget=100, start_from=source)
+            found[row, "warm, 0"], found[row, "100"] = errors(warm).values()
     return found
 
 

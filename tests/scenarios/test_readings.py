@@ -25,14 +25,14 @@ class Tracked(PlanarArm):
     wrong: float = parameter(0.0, "What the tracker reads when it fails.")
     every: int = parameter(0, "It fails in one of this many trials. 0 for never.")
     scale: float = parameter(1.0, "Of the units.")
-    offset: float = parameter(0.0, "Of the origin.")
+    origin: float = parameter(0.0, "Of the origin.")
 
     @property
     def rest(self):
-        return np.array([self.scale, 0]) + self.offset
+        return np.array([self.scale, 0]) + self.origin
 
     def perform(self, actions, seeds):
-        outcomes = super().perform(actions, seeds).outcomes * self.scale + self.offset
+        outcomes = super().perform(actions, seeds).outcomes * self.scale + self.origin
         return Trials(
             actions, np.where((seeds % self.every == 0)[:, None], self.wrong, outcomes) if self.every else outcomes
         )
@@ -43,8 +43,8 @@ def learn(scenario, budget, settings, **body):
     return autotelic.run(scenario, budget=budget, settings=settings, plugins=[Tracked])
 
 
-def true_error(run, scale=1.0, offset=0.0):
-    actions = autotelic.Skill(run, [Tracked]).suggest(GOALS * scale + offset)
+def true_error(run, scale=1.0, origin=0.0):
+    actions = autotelic.Skill(run, [Tracked]).suggest(GOALS * scale + origin)
     return np.linalg.norm(PlanarArm().perform(actions, None).outcomes - GOALS, axis=1).mean()
 
 
@@ -133,16 +133,16 @@ def test_cached_goals_do_not_outlive_a_change_that_few_actions_show(write, notic
     ],
 )
 def test_units_and_offsets_do_not_matter(strategy, memory):
-    def error(scale, offset):
+    def error(scale, origin):
         settings = OFF | {"strategy.use": strategy, "memory.use": memory}
-        settings |= {"bounds.low": [offset - scale] * 2, "bounds.high": [offset + scale] * 2}
+        settings |= {"bounds.low": [origin - scale] * 2, "bounds.high": [origin + scale] * 2}
         if strategy == "sgim-acts":
             settings |= {"strategy.options": {"a": 1, "b": 1}, "a.use": "sagg-riac", "b.use": "goal-babbling"}
-        return true_error(learn("arm-sagg-riac", 300, settings, scale=scale, offset=offset), scale, offset)
+        return true_error(learn("arm-sagg-riac", 300, settings, scale=scale, origin=origin), scale, origin)
 
     plain = error(1.0, 0.0)
-    for scale, offset in ((1024.0, 0.0), (1 / 1024, 0.0)):  # Powers of two change no bit but the exponent.
-        assert error(scale, offset) == pytest.approx(plain, rel=1e-6)
+    for scale, origin in ((1024.0, 0.0), (1 / 1024, 0.0)):  # Powers of two change no bit but the exponent.
+        assert error(scale, origin) == pytest.approx(plain, rel=1e-6)
     assert plain / 2 < error(1.0, 1e6) < plain * 2
 
 
@@ -161,7 +161,7 @@ def test_instant_replay_learns_senses_that_lie_far_from_zero():
 
 
 def test_goals_keep_their_digits_far_from_zero(cli):
-    run = learn("arm-random", 20, {"evaluation.search": 1000}, offset=2e5)
+    run = learn("arm-random", 20, {"evaluation.search": 1000}, origin=2e5)
     goals = run.arrays()["evaluation"]["goals"]
     assert len(np.unique(goals, axis=0)) == len(goals) > 100
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from attrs import define, field
+from attrs import define
 
 from autotelic import Array, Body, Box, Film, Filmed, Indices, InputError, Puppet, Trajectory, Trials, hint, parameter
 
@@ -19,15 +19,10 @@ class PlanarArm(Body, Puppet, Filmed):
     heading: float = parameter(0.0, "Where it points when straight, in radians from the x axis.")
     stuck: dict[str, float] = parameter({}, "Joints that are held at an angle, like { joint_2 = 0.8 }, from joint_0.")
     offset: dict[str, float] = parameter({}, "Joints that have slipped: each turns this much farther than it is told.")
-    _gains: Array = field(init=False)
-    _shifts: Array = field(init=False)
 
     def __attrs_post_init__(self) -> None:
-        self._gains, self._shifts = np.full(self.joints, self.max_angle), np.zeros(self.joints)
-        for joint, angle in self._numbered("stuck", self.stuck).items():
-            self._gains[joint], self._shifts[joint] = 0, angle
-        for joint, angle in self._numbered("offset", self.offset).items():
-            self._shifts[joint] += angle
+        self._numbered("stuck", self.stuck)
+        self._numbered("offset", self.offset)
 
     @property
     def actions(self) -> Box:
@@ -73,7 +68,7 @@ class PlanarArm(Body, Puppet, Filmed):
             link.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, fromto=[0, 0, 0, length, 0, 0], size=[0.012, 0, 0])
             link = link.add_body(pos=[length, 0, 0])
         link.add_geom(size=[0.02, 0, 0], rgba=[0.85, 0.35, 0.1, 1])
-        return film_poses(spec.compile(), np.linspace(0, action * self._gains, 26) + self._shifts, 0.04, goal)
+        return film_poses(spec.compile(), self._angles(np.linspace(0, action, 26)), 0.04, goal)
 
     def _numbered(self, key: str, angles: Mapping[str, float]) -> dict[int, float]:
         names = [f"joint_{number}" for number in range(self.joints if angles else 0)]
@@ -82,7 +77,15 @@ class PlanarArm(Body, Puppet, Filmed):
                 raise InputError(f'{key}: the arm has no joint "{name}". {hint(name, names[:20])}')
         return {int(name.removeprefix("joint_")): angle for name, angle in angles.items()}
 
+    def _angles(self, actions: Array) -> Array:
+        angles = actions * self.max_angle
+        for joint, angle in self._numbered("stuck", self.stuck).items():
+            angles[:, joint] = angle
+        for joint, angle in self._numbered("offset", self.offset).items():
+            angles[:, joint] += angle
+        return angles
+
     def _links(self, actions: Array) -> Array:
         """The direction of each link, (2, n, joints)."""
-        headings = np.cumsum(actions * self._gains + self._shifts, axis=1) + self.heading
+        headings = np.cumsum(self._angles(actions), axis=1) + self.heading
         return np.array([np.cos(headings), np.sin(headings)])

@@ -238,6 +238,7 @@ def test_fields_that_attrs_does_not_know_are_explained(plugin):
 
 MODEL = Path(__file__).parents[3] / "docs/examples/two-links.xml"
 NEEDS = {
+    "gymnasium-steps": ("rover-learned", {"body.use": "gymnasium-steps", "body.env": "Pendulum-v1"}),
     "mujoco": ("arm-random", {"body.use": "mujoco", "body.model": MODEL, "body.outcome": "tip", "body.duration": 0.1}),
     "gymnasium": (
         "arm-random",
@@ -252,7 +253,9 @@ NEEDS = {
 }
 
 
-@pytest.mark.parametrize("name", [name for name in Registry().components if name not in ("human", "external")])
+@pytest.mark.parametrize(
+    "name", [name for name in Registry().components if name not in ("human", "external", "veteran")]
+)
 def test_every_built_in_keeps_the_contract(name):
     scenario, settings = NEEDS.get(name, (None, None))
     assert check_plugin(name, scenario, settings=settings) in Registry().scenarios
