@@ -15,6 +15,7 @@ from autotelic.api.abilities import (
     Bundled,
     Checked,
     Delegated,
+    Divided,
     Driving,
     Filmed,
     Listening,
@@ -50,7 +51,7 @@ from autotelic.api.records import (
     Trials,
 )
 from autotelic.api.snapshots import Boxes, Curve, Errors, Outlines, Points, Snapshot
-from autotelic.api.spaces import Space
+from autotelic.api.spaces import LearnedSpace, Space
 from autotelic.api.states import Starts, Stateful
 from autotelic.engine.outcomes import roll_out
 from autotelic.engine.recorder import Status
@@ -104,6 +105,7 @@ __all__ = [
     "Curve",
     "Delegated",
     "Demonstration",
+    "Divided",
     "Driving",
     "Episode",
     "Errors",
@@ -114,6 +116,7 @@ __all__ = [
     "History",
     "Indices",
     "InputError",
+    "LearnedSpace",
     "Listening",
     "Mask",
     "Memory",

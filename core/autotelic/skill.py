@@ -12,14 +12,14 @@ import tomli_w
 from attrs import evolve
 from numpy.typing import ArrayLike
 
-from autotelic.api.abilities import Driving, Filmed, Listening, Predicting, Restored, Stepped
+from autotelic.api.abilities import Divided, Driving, Filmed, Listening, Predicting, Restored, Stepped
 from autotelic.api.arrays import LARGEST, Array, Rng
 from autotelic.api.errors import InputError, hint
 from autotelic.api.films import Film
 from autotelic.api.interfaces import Anatomy, Body, Memory, kind_of, space_of
 from autotelic.api.randomness import draw_seeds, random_stream
 from autotelic.api.records import Attempts, Prediction, Trajectory, Trials
-from autotelic.api.spaces import Space
+from autotelic.api.spaces import LearnedSpace, Space
 from autotelic.api.states import Starts, Stateful
 from autotelic.engine.feeding import feed
 from autotelic.engine.outcomes import readable, roll_out
@@ -71,10 +71,13 @@ class Skill:
         facts = _described(stored, registry)
         if not (spaces := facts["memories"]):
             raise InputError(f"{stored.folder} has no memory, so it has learned no skill.")
-        if space is not None and space not in spaces.values():
-            raise InputError(f'{stored.folder} has no memory of the space "{space}". {hint(space, spaces.values())}')
-        table, history = next(table for table, own in spaces.items() if space in (None, own)), stored.history()
-        knowledge = Knowledge(facts, table, history.trials, stored.batches(history), stored.arrays())
+        tables = facts.get("parts", {}) | {own: table for table, own in reversed(spaces.items())}
+        if space is not None and space not in tables:
+            raise InputError(f'{stored.folder} has no memory of the space "{space}". {hint(space, tables)}')
+        table, history = next(iter(spaces)) if space is None else tables[space], stored.history()
+        knowledge = Knowledge(
+            {**facts, "space": space}, table, history.trials, stored.batches(history), stored.arrays()
+        )
         self._build(knowledge, stored.folder, registry, stored)
 
     @classmethod
@@ -97,7 +100,11 @@ class Skill:
         known, (document, inputs) = self._knowledge, resolved(self._wiring)
         facts = self.body.as_facts() | {"name": known.facts["name"], "scenario": tomli_w.dumps(document)}
         plugins = {part.use: self._registry.components.package(part.use) for part in self._wiring.plan.parts.values()}
-        facts |= {"plugins": plugins, "versions": self._registry.versions({*plugins.values()})}
+        facts |= {
+            "space": known.facts.get("space"),
+            "plugins": plugins,
+            "versions": self._registry.versions({*plugins.values()}),
+        }
         trials = evolve(
             known.trials, states=None, stream=known.trials.stream if self._wiring.having(Listening) else None
         )
@@ -114,6 +121,16 @@ class Skill:
         seen = self._contexts(contexts, len(rows))
         with one_blas_thread():
             return self.memory.suggest(rows) if seen is None else self.memory.suggest_in(rows, seen)
+
+    def goals_of(self, pictures: ArrayLike) -> Array:
+        """The goals (n, dimensions) that `pictures` (n, ...) show, for a skill that has learned its space from such."""
+        known, given = self._knowledge.trials.observations, np.asarray(pictures)
+        if not isinstance(self.space, LearnedSpace) or known is None:
+            raise InputError("This skill has not learned from pictures. Give its goals as numbers.")
+        if given.shape[-(known.ndim - 1) :] != known.shape[1:]:
+            raise InputError(f"This skill's pictures have the shape {known.shape[1:]}, not {given.shape}.")
+        with one_blas_thread():
+            return self.space.encode(given.reshape(-1, *known.shape[1:]))
 
     def trajectory(self, goal: ArrayLike, rate: float = RATE, context: ArrayLike | None = None) -> Trajectory:
         """The commands that reach one goal, for each named joint in its own unit, with `rate` samples per second."""
@@ -192,13 +209,15 @@ class Skill:
             self._wiring = wire(plan_of(run, registry, ["body", knowledge.table]).at(0))
         else:
             self._wiring = wire(plan, {"body": self.body})
-        self.memory = self._wiring.components[knowledge.table]
-        self.space, memories = space_of(self.body, self.memory), self._wiring.having(Memory).values()
+        memory, memories = self._wiring.components[knowledge.table], self._wiring.having(Memory).values()
         with one_blas_thread():
             for batch in self._batches():
-                feed(batch, memories)
+                feed(batch, memories, hidden=self.body.hides_outcomes)
             for table, component in self._wiring.having(Restored).items():
                 component.restore(knowledge.arrays.get(table, {}))
+            name = knowledge.facts.get("space")
+            self.memory = memory.part(name) if name and isinstance(memory, Divided) else memory
+        self.space = space_of(self.body, self.memory)
 
     def _batches(self) -> Iterator[Trials]:
         return in_first_batches(self._knowledge.trials, self._knowledge.batches)
@@ -210,6 +229,8 @@ class Skill:
     def _forward_model(self) -> Predicting:
         if isinstance(self.memory, Predicting):
             return self.memory
+        if isinstance(self.space, LearnedSpace):
+            raise InputError("This skill has learned its own space from pictures, and has no forward model.")
         if self.body.stepped:
             raise InputError("This body's outcome depends on its state, so an action alone predicts nothing.")
         body = evolve(self.body, defined={self.space.name: self.space})

@@ -39,6 +39,13 @@ _COMPONENTS = {
     "goal-practice": "strategies.goal_practice:GoalPractice",
     "map-elites": "strategies.map_elites:MapElites",
     "trial-and-error": "memories.trial_and_error:TrialAndError",
+    "balls": "bodies.balls:Balls",
+    "tools": "bodies.tools:Tools",
+    "coverage": "evaluations.coverage:Coverage",
+    "per-space": "memories.per_space:PerSpace",
+    "moments": "memories.moments:Moments",
+    "discovery": "strategies.discovery:Discovery",
+    "active-model-babbling": "strategies.active_model_babbling:ActiveModelBabbling",
     "reach": "evaluations.reach:Reach",
 }
 

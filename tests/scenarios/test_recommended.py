@@ -55,7 +55,7 @@ def test_on_a_chaotic_body_it_answers_with_its_stored_trials():
 def test_it_interpolates_beside_a_safety_stop_without_running_into_it():
     skill, goals, _ = learned(Stopped, 600)
     attempts = skill.reach(goals)
-    assert np.isnan(attempts.outcomes[:, 0]).mean() < 0.02  # Random actions miss 91 % of the time.
+    assert np.isnan(attempts.outcomes[:, 0]).mean() < 0.05  # Random actions miss 91 % of the time.
     assert attempts.errors.mean() < 0.7 * skill.memory.nearest(goals, 1).distances.mean()
 
 

@@ -14,10 +14,11 @@ import numpy as np
 from autotelic.api.arrays import Array, Indices, Rng
 from autotelic.api.errors import InputError
 from autotelic.api.films import Film
-from autotelic.api.interfaces import Anatomy
+from autotelic.api.interfaces import Anatomy, Memory
 from autotelic.api.primitives import Primitive
 from autotelic.api.records import Attempts, Prediction, Trajectory
 from autotelic.api.snapshots import Snapshot
+from autotelic.api.spaces import Space
 
 
 class Ability(ABC):  # noqa: B024
@@ -187,6 +188,19 @@ class Predicting(Ability):
     @abstractmethod
     def predict(self, actions: Array, contexts: Array | None = None) -> Prediction:
         """What each of `actions` (n, action dimensions) will bring about in the memory's space, in its context."""
+
+
+class Divided(Ability):
+    """A memory that holds one for each of several outcome spaces, among which a skill's `space` chooses."""
+
+    @property
+    @abstractmethod
+    def part_spaces(self) -> Mapping[str, Space]:
+        """Those spaces, by name."""
+
+    @abstractmethod
+    def part(self, name: str) -> Memory:
+        """The memory of one of them, with all trials so far."""
 
 
 class Driving(Ability):

@@ -66,6 +66,11 @@ class Anatomy(ABC):
         """Whether each action goes on from where the last one ended."""
         return False
 
+    @property
+    def hides_outcomes(self) -> bool:
+        """Whether only tests see the outcomes. Learners then get NaN, and must learn from `Trials.observations`."""
+        return False
+
     def outcome_space(self, name: str | None = None) -> Space:
         """The space of this name or, by default, the whole outcome. A scenario's `[spaces]` are among them."""
         if name is not None and name not in (*self.spaces, WHOLE):

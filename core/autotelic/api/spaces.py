@@ -1,12 +1,13 @@
 """Outcome spaces: the parts of an outcome that goals are set in."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from attrs import field, frozen
 from attrs.converters import optional
+from numpy.typing import NDArray
 
 from autotelic.api.arrays import Array, Indices, sealed
 from autotelic.api.records import Trials
@@ -118,6 +119,37 @@ class Space:
         return [axes[first : first + 4] for first in range(0, len(axes) - 3, 4)]
 
 
+@frozen(eq=False)
+class LearnedSpace(Space):
+    """A code of `Trials.observations`, such as pictures, which a memory learns. It has no columns in the outcome.
+
+    Args:
+        encode: Gives the present codes (n, dimensions) of some observations.
+        version: Gives a number that rises whenever the code changes, which must be at fixed counts of trials.
+    """
+
+    encode: Callable[[NDArray[Any]], Array] = field(kw_only=True)
+    version: Callable[[], int] = field(kw_only=True)
+
+    @classmethod
+    def of_size(
+        cls, dimensions: int, encode: Callable[[NDArray[Any]], Array], version: Callable[[], int]
+    ) -> "LearnedSpace":
+        """One that is called "code"."""
+        axes = [f"code_{number}" for number in range(dimensions)]
+        return cls("code", slice(0, 0), np.zeros(dimensions), axes, [""] * dimensions, encode=encode, version=version)
+
+    def of(self, trials: Trials) -> Array:
+        """A trial without an observation is a miss."""
+        if trials.observations is None:
+            return np.full((len(trials), self.dimensions), np.nan)
+        return self.encode(trials.observations)
+
+    def whole(self, goal: Array, width: int) -> Array:
+        """No outcome is known to belong to a code."""
+        return np.full(width, np.nan)
+
+
 def _outer(quaternions: Array) -> Array:
     """√2 · qqᵀ for the unit quaternion q, as its ten distinct entries. It is the same for −q."""
     rows, columns = np.triu_indices(4)
@@ -129,5 +161,5 @@ def _outer(quaternions: Array) -> Array:
 
 def as_columns(numbers: Sequence[int]) -> Columns:
     """A slice where they follow each other, since that copies nothing."""
-    first, last = numbers[0], numbers[-1]
+    first, last = (numbers[0], numbers[-1]) if numbers else (0, -1)
     return slice(first, last + 1) if [*numbers] == [*range(first, last + 1)] else np.array(numbers)

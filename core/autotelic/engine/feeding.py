@@ -9,11 +9,13 @@ from autotelic.api.interfaces import Evaluation, Memory
 from autotelic.api.records import Trials
 
 
-def feed(trials: Trials, memories: Iterable[Memory], tests: Iterable[Evaluation] = ()) -> Trials:
-    """Only the tests see true states. Returns the trials as learners see them."""
+def feed(trials: Trials, memories: Iterable[Memory], tests: Iterable[Evaluation] = (), hidden: bool = False) -> Trials:
+    """Only the tests see true states, and `hidden` outcomes. Returns the trials as learners see them."""
     for test in tests:
         test.observe(trials)
     trials = trials.without_states()
+    if hidden:
+        trials = evolve(trials, outcomes=np.full(trials.outcomes.shape, np.nan))
     for memory in memories:
         memory.add(trials if memory.outcome_space else _with_plain_misses(trials, memory))
     return trials

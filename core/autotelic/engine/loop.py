@@ -150,12 +150,13 @@ class Loop:
         self.recorder.time_passed()
 
     def _learn(self, trials: Trials) -> Trials:
-        trials = feed(trials, self._memories, self._tests)
+        seen = feed(trials, self._memories, self._tests, self.body.hides_outcomes)
         reached = trials.outcomes[~trials.missed] if np.count_nonzero(np.isnan(trials.outcomes)) else trials.outcomes
-        self._explored.extend(reached)
+        if self._source.teaches:
+            self._explored.extend(reached)
         self.recorder.batch(self.trials, trials, len(trials) - len(reached))
         self.trials += len(trials)
-        return trials
+        return seen
 
     def _watched(self, actions: Array, outcomes: Array) -> Trials:
         return Trials(actions, readable(outcomes, self.body), origin=np.full(len(actions), Origin.WATCHED, np.int8))

@@ -109,16 +109,20 @@ def roll_out(body: Body, memory: Memory, goals: Array, rng: Rng, starts: Starts 
     actions = memory.suggest_in(goals.copy(), starts.contexts.copy()) if starts else memory.suggest(goals.copy())
     if actions.shape != (len(goals), box.dimensions) or not box.contains(actions).all():
         raise ContractError(f"{type(memory).__name__}.suggest must give one action per goal, finite and within bounds.")
-    outcomes = space.of(Trials(actions, try_from(body, starts.states if starts else None, actions, seeds)))
+    outcomes = try_from(body, space, starts.states if starts else None, actions, seeds)
     return evolve(scored(space, goals, actions, outcomes), contexts=starts.contexts if starts else None)
 
 
-def try_from(body: Body, states: Array | None, actions: Array, seeds: Indices) -> Array:
-    """The outcomes from these states or, without them, from each seed's own start."""
-    if states is None or not isinstance(body, Stateful):
-        return try_all(lambda *batch: body.perform(*batch).outcomes, actions, seeds, body)
-    rows = np.arange(len(actions))
-    return try_all(lambda some, own: body.step(states[own], some, seeds[own]).outcomes, actions, rows, body)
+def try_from(body: Body, space: Space, states: Array | None, actions: Array, seeds: Indices) -> Array:
+    """The outcomes in `space`, from these states or, without them, from each seed's own start."""
+    found = []
+    for rows in np.array_split(np.arange(len(actions)), -(-len(actions) // BATCH)):
+        if states is not None and isinstance(body, Stateful):
+            trials = body.step(states[rows], actions[rows], seeds[rows])
+        else:
+            trials = body.perform(actions[rows], seeds[rows])
+        found.append(space.of(evolve(trials, outcomes=readable(trials.outcomes, body))))
+    return np.vstack(found)
 
 
 def scored(space: Space, goals: Array, actions: Array, outcomes: Array) -> Attempts:

@@ -38,7 +38,7 @@ def rescore(run: Run, memory: str, registry: Registry) -> dict[str, float]:
     test, memories, arrays = wiring.components["evaluation"], wiring.having(Memory).values(), run.arrays()
     with one_blas_thread():
         for batch in in_first_batches(trials, run.batches(history)):
-            feed(batch, memories, [test])
+            feed(batch, memories, [test], wiring.description.hides_outcomes)
         for table, component in wiring.having(Restored).items():
             component.restore(arrays.get(table, {}))
         metrics = test.evaluate(random_stream(stored.schedule.seed, "evaluation", run.facts()["actions"]))

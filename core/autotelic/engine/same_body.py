@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autotelic.api.abilities import Bundled, Driving, Threaded
+from autotelic.api.abilities import Bundled, Divided, Driving, Threaded
 from autotelic.api.arrays import Array, Indices
 from autotelic.api.errors import InputError
 from autotelic.api.interfaces import Body, Memory
@@ -37,11 +37,13 @@ def outline(wiring: Wiring) -> dict[str, Any]:
     files += body.companions() if isinstance(body, Bundled) else []
     contents = sorted(hashlib.sha256(file.read_bytes()).hexdigest()[:16] for file in files if file.is_file())
     spaces, memories = wiring.spaces(), wiring.having(Memory)
+    parts = {table: memory.part_spaces for table, memory in wiring.having(Divided).items()}
     tested = wiring.plan.only("evaluation").parts
     tables = sorted((table for table in wiring.plan.graph if table in memories), key=lambda table: table not in tested)
     return wiring.description.as_facts() | {
         "body_code": " ".join([fingerprint(body), *contents]),
         "memories": {table: spaces[table].name for table in tables},
+        "parts": {name: table for table in reversed(tables) for name in parts.get(table, ())},
         "used_spaces": {space.name: space.as_plain(len(body.rest)) for space in spaces.values()},
         "driving": isinstance(wiring.components.get("evaluation"), Driving),
     }

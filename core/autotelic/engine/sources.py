@@ -82,6 +82,7 @@ class Source:
         self.state: Array | None = None
         """Of a stepped body, after the latest trial."""
         self._placed: int | None = None
+        self.teaches = bool(teachers)
 
     def contexts(self, first: int, stages: Sequence[int]) -> Array:
         """Of the trials from number `first` on, each in its stage. The caller shows one at a time."""

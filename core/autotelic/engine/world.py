@@ -10,7 +10,7 @@ from autotelic.api.arrays import Array, Box, Rng, sealed
 from autotelic.api.errors import ContractError
 from autotelic.api.interfaces import Memory, Strategy, Teacher, World, space_of
 from autotelic.api.records import Demonstration, Episode, Trajectory, Trials
-from autotelic.api.spaces import Space
+from autotelic.api.spaces import LearnedSpace, Space
 from autotelic.engine.clock import BudgetSpent
 from autotelic.engine.loop import Loop
 from autotelic.scenarios.description import SealedTeacher
@@ -64,7 +64,8 @@ class RunningWorld(World):
 
     def act(self, actions: ArrayLike, goals: ArrayLike | None = None, space: Space | None = None) -> Trials:
         batch, space = self._checked(actions), space or self._table_spaces.get(self._episode.table)
-        aims = None if goals is None else self._aims(goals, len(batch))
+        # Goals in a learned code are not stored, since they lose their meaning when it changes.
+        aims = None if goals is None or isinstance(space, LearnedSpace) else self._aims(goals, len(batch))
         fits = aims is not None and space and space.dimensions == aims.shape[1]
         trials = self._loop.spend(batch, aims, space.name if space and fits else None, self._open)
         for episode in self._open:

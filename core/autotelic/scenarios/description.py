@@ -39,6 +39,7 @@ class Description(Anatomy):
     primitive: Primitive | None = None
     """Of an `Articulated` body."""
     context_names: Sequence[str] = ()
+    hides_outcomes: bool = False
     _lent: Mapping[str, Any] = field(factory=dict)
 
     @classmethod
@@ -51,7 +52,7 @@ class Description(Anatomy):
         senses = body.sense_count if isinstance(body, Streaming) else None
         primitive = body.primitive if isinstance(body, Articulated) else None
         plain = body.actions, body.rest, dict(body.spaces), names, units, phases
-        return cls(*plain, body.stepped, senses, defined or {}, primitive, [*body.context_names])
+        return cls(*plain, body.stepped, senses, defined or {}, primitive, [*body.context_names], body.hides_outcomes)
 
     def outcome_space(self, name: str | None = None) -> Space:
         if name is None:  # Whatever the body calls its whole outcome, a scenario may call it "outcome".
@@ -87,6 +88,7 @@ class Description(Anatomy):
             "action_phases": self.action_phases.tolist(),
             "context_names": [*self.context_names],
             "stepped": self.stepped,
+            "hides_outcomes": self.hides_outcomes,
             "sense_count": self.sense_count,
             "defined_spaces": {name: space.as_plain(width) for name, space in self.defined.items()},
             "primitive": self.primitive and self.primitive.as_plain(),
@@ -99,6 +101,7 @@ class Description(Anatomy):
         others = {name: facts[name] for name in ("axis_names", "axis_units", "stepped", "sense_count")}
         others["action_phases"] = facts.get("action_phases", np.zeros(facts["action_dimensions"]))
         others["context_names"] = facts.get("context_names", [])
+        others["hides_outcomes"] = facts.get("hides_outcomes", False)
         primitive = Primitive.from_plain(plain) if (plain := facts.get("primitive")) else None
         return cls(Box(*facts["bounds"]), facts["rest"], spaces, defined=defined, primitive=primitive, **others)
 

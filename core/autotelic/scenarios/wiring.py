@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 from attrs import evolve, field, frozen
 
-from autotelic.api.abilities import Ability, Listening, Recorded, Restored, Streaming, Threaded
+from autotelic.api.abilities import Ability, Divided, Listening, Recorded, Restored, Streaming, Threaded
 from autotelic.api.errors import InputError
 from autotelic.api.interfaces import Anatomy, Body, Evaluation, GoalSpace, Memory, Strategy, Teacher, kind_of, space_of
 from autotelic.api.parameters import Options
-from autotelic.api.spaces import Space
+from autotelic.api.spaces import LearnedSpace, Space
 from autotelic.scenarios.description import Description, SealedTeacher
 from autotelic.scenarios.fields import Parameter, parameters_of
 from autotelic.scenarios.plan import Mistake, Part, Plan, ScenarioError, mistake
@@ -24,6 +24,7 @@ _LASTING = {
     "spaces": "outcomes",
     "axis_names": "outcomes",
     "context_names": "contexts",
+    "hides_outcomes": "senses",
     "stepped": "way of stepping",
 }
 T = TypeVar("T")
@@ -87,6 +88,7 @@ def wire(plan: Plan, given: Mapping[str, Any] | None = None, tested: Callable[[B
         body.start_streaming()
     if "strategy" in plan.parts:
         _refuse_idle_spaces(wiring)
+        _refuse_blind_memories(wiring)
     return evolve(wiring, later={change.at: _changed(wiring, name) for name, change in plan.changes.items()})
 
 
@@ -234,11 +236,19 @@ def _note_undeclared(table: str, component: object) -> None:
 
 def _refuse_idle_spaces(wiring: Wiring) -> None:
     used = [memory.outcome_space for memory in wiring.having(Memory).values()]
+    used += [space for memory in wiring.having(Divided).values() for space in memory.part_spaces.values()]
     scenario = wiring.plan.scenario
     for name, space in wiring.description.defined.items():
         if space not in used and not scenario.tables[f"{SPACES}.{name}"].origin.inherited:
             text = f'is used by no memory. Set space = "{name}" in one that takes its space from body.outcome_space.'
             raise ScenarioError([mistake(scenario, f"{SPACES}.{name}", None, text)])
+
+
+def _refuse_blind_memories(wiring: Wiring) -> None:
+    for table, memory in wiring.having(Memory).items():
+        if wiring.description.hides_outcomes and not isinstance(memory.outcome_space, LearnedSpace):
+            text = 'would learn nothing, since the body hides its outcomes. Use a memory of pictures, like "moments".'
+            raise ScenarioError([mistake(wiring.plan.scenario, table, "use", text)])
 
 
 def _in_words(need: type) -> str:

@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
@@ -40,7 +41,7 @@ def reading(folder: Path) -> Iterator[sqlite3.Connection]:
             yield database
         except InputError:
             raise
-        except (sqlite3.DatabaseError, ValueError, TypeError, KeyError) as error:
+        except (sqlite3.DatabaseError, ValueError, TypeError, KeyError, zlib.error) as error:
             raise InputError(f"{path} is damaged or cannot be read: {error}. It is left untouched.") from None
 
 

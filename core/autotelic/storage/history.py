@@ -1,6 +1,7 @@
 """A run's trials, as they are read back."""
 
 import sqlite3
+import zlib
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from autotelic.api.arrays import Array, Indices, Mask, Rows
 from autotelic.api.records import Origin, Trials
-from autotelic.storage.schema import FLOAT, read_columns, read_facts
+from autotelic.storage.schema import FLOAT, PACKED, read_columns, read_facts
 
 
 @frozen(eq=False)
@@ -77,6 +78,10 @@ def read_history(database: sqlite3.Connection, start: int) -> History:
         spaces.extend(np.array([names.setdefault(name, name) for name in space], dtype=object))  # One string each.
         data["goal"] += b"".join((goal + no_goal)[: len(no_goal)] if goal else no_goal for goal in goals)
         for (name, blank), column in zip(lacking.items(), blobs, strict=True):
+            if name == PACKED:
+                for value in column:
+                    data[name] += zlib.decompressobj().decompress(value, len(blank)) if value else blank
+                continue
             data[name] += b"".join([value or blank for value in column] if None in column else column)
     count = len(numbers)
     columns: dict[str, Any] = {"diverged": np.zeros(count, bool), "origin": np.zeros(count, np.int8)}

@@ -14,6 +14,8 @@ STORE = "run.sqlite"
 FORMAT = 2
 APPLICATION = int.from_bytes(b"Auto")
 FLOAT = np.dtype("<f8")
+PACKED = "observations"
+"""The column whose values are compressed by zlib, one by one."""
 
 TRIAL_KEYS = "trial INTEGER PRIMARY KEY, time INTEGER NOT NULL, episode INTEGER NOT NULL, goal BLOB, space TEXT"
 """`trials` also has a BLOB for each row of `columns`, which is NULL where a trial lacks it."""

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import time
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
@@ -21,6 +22,7 @@ from autotelic.storage.schema import (
     APPLICATION,
     FLOAT,
     FORMAT,
+    PACKED,
     TABLES,
     Row,
     blob,
@@ -142,13 +144,13 @@ class Writer:
 
     def _blobs(self, name: str, rows: Array) -> Iterable[bytes]:
         if name not in self._columns:
-            kind = _FLAGS.get(name) or (rows.dtype.newbyteorder("<") if name == "observations" else FLOAT)
+            kind = _FLAGS.get(name) or (rows.dtype.newbyteorder("<") if name == PACKED else FLOAT)
             self._columns[name] = kind, rows.shape[1:]
             self._rows["columns"].append((name, kind.str, json.dumps(rows.shape[1:])))
         kind, shape = self._columns[name]
         if rows.shape[1:] != shape:
             raise ContractError(f"[body] gave {name} of shape {rows.shape[1:]} for a trial, and earlier of {shape}.")
-        return _split(rows, kind)
+        return [zlib.compress(row, 1) for row in _split(rows, kind)] if name == PACKED else _split(rows, kind)
 
     def _add_columns(self) -> None:
         present = {name for _, name, *_ in self._database.execute("PRAGMA table_info(trials)")}

@@ -1,4 +1,5 @@
 from .arm_and_ball import ArmAndBall as ArmAndBall
+from .balls import Balls as Balls
 from .external import External as External
 from .fishing import Fishing as Fishing
 from .gym import Gym as Gym
@@ -8,3 +9,4 @@ from .mounted_arm import MountedArm as MountedArm
 from .planar_arm import PlanarArm as PlanarArm
 from .rover import Roaming as Roaming
 from .rover import Rover as Rover
+from .tools import Tools as Tools

@@ -1,12 +1,13 @@
 """Arguments and options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 from typer import Argument, Option
 
-from autotelic import Array, InputError, Points, Run, Skill
+from autotelic import Array, InputError, LearnedSpace, Points, Run, Skill
 from autotelic.scenarios import Typed
 from autotelic_plugins.files.goals import GoalFile
 
@@ -23,7 +24,7 @@ Plugins = Annotated[
     list[Path] | None, Option("--plugin", metavar="FILE.py", help="Use the components in this file. May be repeated.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
-Goal = Annotated[str | None, Option(metavar="X,Y", help="One goal.")]
+Goal = Annotated[str | None, Option(metavar="X,Y", help="One goal, or a picture of one.")]
 Context = Annotated[
     str | None, Option(metavar="A,B", help="What is seen before the movement, if the body has contexts.")
 ]
@@ -64,6 +65,8 @@ def chosen_goals(folder: Path, skill: Skill, text: str | None, index: int | None
         if index >= len(found):
             raise InputError(f"--goal-index {index}: this run has {len(found)} discovered goals, counted from 0.")
         return found[[index]]
+    if isinstance(skill.space, LearnedSpace) and not re.fullmatch(r"[-+.,e\d\s()\[\]]+", str(text)):
+        return skill.goals_of(_picture(Path(str(text))))
     return _numbers("--goal", str(text))
 
 
@@ -72,6 +75,16 @@ def chosen_contexts(skill: Skill, text: str | None, file: Path | None = None) ->
     if text is not None:
         return _numbers("--context", text)
     return GoalFile.read(file, names).contexts() if file and (names := skill.body.context_names) else None
+
+
+def _picture(path: Path) -> Array:
+    from PIL import Image  # Slow to import, and `--help` does without it.
+
+    try:
+        with Image.open(path) as image:
+            return np.asarray(image if image.mode == "L" else image.convert("RGB"))
+    except (OSError, Image.DecompressionBombError) as error:
+        raise InputError(f"--goal {path}: it cannot be read as a picture: {error}.") from None
 
 
 def _numbers(option: str, text: str) -> Array:

@@ -16,6 +16,7 @@ from autotelic import (
     Evaluation,
     Indices,
     InputError,
+    LearnedSpace,
     Memory,
     Restored,
     Rng,
@@ -24,7 +25,6 @@ from autotelic import (
     Starts,
     Stateful,
     Surveying,
-    Trials,
     Upgrading,
     draw_seeds,
     parameter,
@@ -71,6 +71,8 @@ class Reach(Evaluation, Restored, Surveying, Upgrading):
         if self.body.stepped:
             raise InputError('body: "reach" needs a body that starts each action afresh, but this one is stepped.')
         self.space = space_of(self.body, self.memory)
+        if isinstance(self.space, LearnedSpace):
+            raise InputError('memory: "reach" needs fixed goals, and this memory learns its own space. Use "coverage".')
         if not (named := self.test_goals or self.default_goals):
             return
         given = GoalFile.read(path := data_file(named), self.body.context_names)
@@ -150,6 +152,5 @@ class Reach(Evaluation, Restored, Surveying, Upgrading):
         )
         outcomes, actions = tried.outcomes.copy(), tried.actions[doubted]
         states = self._starts.states[doubted] if self._starts else None
-        again = try_from(self.body, states, actions, draw_seeds(len(actions), rng))
-        outcomes[doubted] = self.space.of(Trials(actions, again))
+        outcomes[doubted] = try_from(self.body, self.space, states, actions, draw_seeds(len(actions), rng))
         return scored(self.space, tried.goals, tried.actions, outcomes)

@@ -58,6 +58,7 @@ def read_npz(path: Path, body: Description, seed: int) -> Trials:
             columns = {
                 name: _rows(file[keys[key]]) for key, name in (names | {"state": "states"}).items() if key in keys
             }
+            columns |= {"observations": file["observations"]} if "observations" in file else {}
             watched = np.ravel(file["observed"]) != 0 if "observed" in file else False
     except InputError:
         raise
@@ -129,4 +130,9 @@ def _as_this_body(path: Path, trials: Trials, facts: Mapping[str, Any], body: De
 
 def _for_body(trials: Trials, body: Description) -> Trials:
     stream, states = trials.stream if body.sense_count else None, trials.states if body.stepped else None
-    return Trials(trials.actions, trials.outcomes, stream=stream, states=states, contexts=trials.contexts)
+    seen = trials.observations if body.hides_outcomes else None
+    if body.hides_outcomes and seen is None:
+        raise InputError("the learner sees only pictures, and these trials have none.")
+    return Trials(
+        trials.actions, trials.outcomes, stream=stream, states=states, contexts=trials.contexts, observations=seen
+    )

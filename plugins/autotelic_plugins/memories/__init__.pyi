@@ -1,6 +1,9 @@
+from .encoding import Encoding as Encoding
 from .locality import Localities as Localities
 from .locality import Locality as Locality
+from .moments import Moments as Moments
 from .nearest import Nearest as Nearest
+from .per_space import PerSpace as PerSpace
 from .regression import Forecasting as Forecasting
 from .regression import Regression as Regression
 from .trial_and_error import TrialAndError as TrialAndError

@@ -1,4 +1,6 @@
+from .active_model_babbling import ActiveModelBabbling as ActiveModelBabbling
 from .asking import Asking as Asking
+from .discovery import Discovery as Discovery
 from .edge_babbling import EdgeBabbling as EdgeBabbling
 from .emulation import Emulation as Emulation
 from .goal_babbling import GoalBabbling as GoalBabbling

@@ -5,7 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import define, field
 
-from autotelic import Anatomy, Array, Box, GoalSpace, Indices, Mask, Memory, Space, Strategy, Trials, World, parameter
+from autotelic import (
+    Anatomy,
+    Array,
+    Box,
+    GoalSpace,
+    Indices,
+    LearnedSpace,
+    Mask,
+    Memory,
+    Space,
+    Strategy,
+    Trials,
+    World,
+    parameter,
+)
 from autotelic_plugins.goal_spaces.box import Bounded
 from autotelic_plugins.memories.regression import Forecasting
 from autotelic_plugins.strategies.shared.aims import around_known, in_gaps
@@ -24,6 +38,8 @@ _RESTLESS = 0.06
 """Under noise, an action that will scatter twice as much as the others is varied this much, to find a steadier one."""
 _IN_CONTEXT = 0.7
 """The least share of aimed moves where there are contexts. Only a model carries an action over to a new one."""
+_RECHECKS = 3
+"""The most in one episode."""
 _HEAD_START = 200
 """For the share of random actions, a warm start counts as this many, for as long as its trials serve as parents."""
 
@@ -62,6 +78,7 @@ class EdgeBabbling(Strategy):
         at_least=0,
     )
     batch: int = parameter(10, "Actions per episode.", at_least=1, at_most=10_000)
+    _version: int = field(init=False, default=0)
     _space: Space = field(init=False)
     _moves: Sequence[Move] = field(init=False, default=())
     _bandit: Bandit = field(init=False)
@@ -78,8 +95,13 @@ class EdgeBabbling(Strategy):
     def episode(self, world: World) -> None:
         if not self._moves:
             self._begin(world)
+        if isinstance(self._space, LearnedSpace) and self._version != (version := self._space.version()):
+            self._version = version
+            self._survey()
         reached, contexts = self._frontier.box, world.contexts(self.batch)
-        if self._judge and (action := self._judge.recheck()) is not None:
+        for _ in range(_RECHECKS):
+            if not self._judge or (action := self._judge.recheck()) is None:
+                break
             self._repeat(action, world)
         if self._spent + self._head_start < self.opening or not reached or not reached.span.any():
             self._act(world.actions.sample(len(contexts), world.rng), None, world)
@@ -92,6 +114,19 @@ class EdgeBabbling(Strategy):
         while not contexts.size and (doubt := self._frontier.next_doubt(self._spent)):
             self._frontier.settle(doubt, self._space.weighted(self._repeat(doubt.action, world)), self._spent)
 
+    def notice(self, trials: Trials, world: World) -> None:
+        """Start from these trials too, which another strategy made and the memory has."""
+        if not self._moves:
+            self._begin(world)
+        self._note(trials.actions, self._space.of(trials), trials.contexts)
+
+    def _survey(self) -> None:
+        """A learned space has changed, so all that was reached lies elsewhere."""
+        self._frontier = Frontier(self._space.dimensions, self.margin)
+        self._sparseness = Sparseness(self._space.dimensions)
+        known = self.memory.nearest(self._space.rest[None], self._spent + self._inherited)
+        self._note(known.actions[0], known.outcomes[0], None)
+
     def _begin(self, world: World) -> None:
         memory: object = self.memory
         self._space, self._judge = world.space(self.memory), memory if isinstance(memory, Forecasting) else None
@@ -101,7 +136,7 @@ class EdgeBabbling(Strategy):
         self._sparseness = Sparseness(self._space.dimensions)
         if inherited := world.inherited:
             self._inherited, self._head_start = len(inherited), min(len(inherited), _HEAD_START)
-            self._note(inherited)
+            self.notice(inherited, world)
 
     def _is_unsure(self, world: World) -> bool:
         """It checks what it knew of an earlier body, for as long as that is in more doubt than exploring would mend."""
@@ -137,7 +172,7 @@ class EdgeBabbling(Strategy):
             arms[world.rng.random(count) < _IN_CONTEXT] = AIM_SPARSE
         if self._judge and (noise := self._judge.noise):
             arms[world.rng.random(count) < noise / (noise + self._novelty / 4)] = AIM_WITHIN
-        arms[world.rng.random(count) < self.opening / (self._spent + self._head_start)] = RANDOM
+        arms[world.rng.random(count) < self.opening / (self._spent + self._head_start or 1)] = RANDOM
         return arms
 
     def _aim(self, goals: Array, contexts: Array, sparse: Mask, world: World) -> Array:
@@ -171,23 +206,23 @@ class EdgeBabbling(Strategy):
 
     def _act(self, actions: Array, goals: Array | None, world: World) -> tuple[Array, Array]:
         """The outcomes, and how far each lies from all others. A miss is no news, nor is one outside the goals."""
-        trials = world.act(actions, goals)
+        trials = world.act(actions, goals, self._space)
         self._spent += len(trials)
-        outcomes, gaps = self._note(trials)
+        gaps = self._note(trials.actions, outcomes := self._space.of(trials), trials.contexts)
         gaps *= self._among_goals(outcomes)
         self._novelty += (np.mean(gaps**2) - self._novelty) / 10 if goals is not None else 0
         return outcomes, gaps
 
-    def _note(self, trials: Trials) -> tuple[Array, Array]:
-        outcomes, gaps = self._space.of(trials), np.zeros(len(trials))
-        self._frontier.add(trials.actions, self._space.weighted(outcomes), self._spent)
+    def _note(self, actions: Array, outcomes: Array, contexts: Array | None) -> Array:
+        gaps = np.zeros(len(outcomes))
+        self._frontier.add(actions, self._space.weighted(outcomes), self._spent)
         if (landed := ~np.isnan(outcomes[:, 0])).any():
             near = self.memory.nearest(outcomes[landed], NEIGHBOURS).distances
             self._sparseness.add(outcomes[landed], near[:, -1])
-            if trials.contexts is not None:
-                near = self.memory.nearest_in(outcomes[landed], trials.contexts[landed], 2).distances
+            if contexts is not None:
+                near = self.memory.nearest_in(outcomes[landed], contexts[landed], 2).distances
             gaps[landed] = np.minimum(near[:, :2].max(axis=1), self.margin * self._reached.span.max())
-        return outcomes, gaps
+        return gaps
 
     def _repeat(self, action: Array, world: World) -> Array:
         self._spent += 1

@@ -89,11 +89,12 @@ class Follower:
         counts = Counter(row[2] for row in self._rows)
         spaces, snapshots = run.spaces(), run.snapshots()
         test = main_test(snapshots)
+        space = spaces[next(iter(facts.get("memories", {}).values()), test.space if test else "")]
         self._last = Picture(
             facts,
             schedule,
             run.evaluations(),
-            spaces[next(iter(facts.get("memories", {}).values()), test.space if test else "")],
+            space if np.arange(width)[space.columns].size else spaces[next(iter(facts["spaces"]))],
             snapshots,
             outcomes,
             goals,

@@ -169,8 +169,14 @@ class Watch(Vertical):
         else:
             metric = next(iter(latest), "error")
             curves.border_title = plain(f"{metric} {score_text(latest[metric])}" if latest else "no evaluation yet")
-            points = [(score.actions, score.metrics.get(metric, np.nan)) for score in picture.scores]
-            curves.show({metric: np.reshape(points, (-1, 2))}, "actions")
+            family = [name for name in latest if name.startswith(f"{metric}_")]
+            shown = {
+                name.removeprefix(f"{metric}_"): [
+                    (score.actions, score.metrics.get(name, np.nan)) for score in picture.scores
+                ]
+                for name in family[:_MOST_BARS] or [metric]
+            }
+            curves.show({name: np.reshape(points, (-1, 2)) for name, points in shown.items()}, "actions")
         shares, bars.border_title = picture.shares, "share of recent trials"
         if len(shares) == 1 and len(latest) > 2 and not any(value < 0 or value > 1 for value in latest.values()):
             shares, bars.border_title = (
