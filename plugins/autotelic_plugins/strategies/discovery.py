@@ -23,11 +23,14 @@ from autotelic_plugins.memories.per_space import PerSpace, moved
 from autotelic_plugins.outliers import around
 from autotelic_plugins.strategies.edge_babbling import EdgeBabbling
 from autotelic_plugins.strategies.shared.control import Control
+from autotelic_plugins.strategies.shared.moves import DEVIATIONS
 
 _COMMON = 0.1
 """The weight of a space that every action moves anyway, beside 1 for one that moves only when it is meant to."""
 _LATEST = 4
 """Batches' worth of the trials that others made, which a space's explorer takes note of."""
+_PATIENCE, _OPENING = 1000, 20
+"""The least patience while some space has never moved, and that afterwards."""
 _FIRST_REQUESTS = 2
 
 
@@ -58,6 +61,8 @@ class Discovery(Strategy, Recorded):
     _actions: Array = field(init=False)
     """Spent on each space."""
     _spent: int = field(init=False, default=0)
+    _patience: int = field(init=False, default=0)
+    """Action n is random with probability this / n. It is how long the first rare event took, as others may too."""
     _gains: Array = field(init=False)
     """(teachers, spaces) Of each teacher's latest demonstrations."""
     _requests: Array = field(init=False)
@@ -76,14 +81,16 @@ class Discovery(Strategy, Recorded):
     def episode(self, world: World) -> None:
         if not self._spent and world.inherited:
             self._note(world.inherited, None)
+        unmoved = not self._control.ever_moved.all()
+        if not (unmoved and (self._control.shares * (self._control.rarity > 0.9)).any()):
+            self._patience = max(self._spent, _PATIENCE) if unmoved else _OPENING
         weights = self._control.shares * (self._control.rarity + _COMMON)
         batch = max(self.batch, min(self._spent // 100, 200))
         if request := self._request(world):
             self._imitate(*request, world)
         elif self.asking == "only" and self._copied:
-            shown = np.array(self._copied)[world.rng.integers(len(self._copied), size=batch)]
-            self._note(world.act(world.actions.perturb(shown, 0.05 * world.rng.random((batch, 1)), world.rng)), None)
-        elif weights.any():
+            self._note(world.act(self._variations(batch, world)), None)
+        elif weights.any() and world.rng.random() > min(0.5, self._patience / (self._spent or 1)):
             self._explore(int(world.rng.choice(len(weights), p=weights / weights.sum())), batch, world)
         else:
             self._note(world.act(world.actions.sample(batch, world.rng)), None)
@@ -104,6 +111,12 @@ class Discovery(Strategy, Recorded):
         episode = world.run(explorer)
         self._actions[number] += episode.spent
         self._note(Trials.join(episode.trials), number)
+
+    def _variations(self, count: int, world: World) -> Array:
+        """Of what was shown, each from some moment on."""
+        rng, phases = world.rng, self.body.action_phases
+        spreads = rng.choice(DEVIATIONS, (count, 1)) * (phases >= rng.choice(phases, (count, 1)))
+        return world.actions.perturb(rng.choice(self._copied, count), spreads, rng)
 
     def _note(self, trials: Trials, meant: int | None) -> None:
         for number, own in enumerate(self._control.note(trials, meant)):

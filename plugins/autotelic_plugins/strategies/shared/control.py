@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from autotelic import Array, Space, Trials
+from autotelic import Array, Mask, Space, Trials
 from autotelic_plugins.memories.per_space import moved
 
 _PAIRS = 6
@@ -30,6 +30,10 @@ class Control:
         noise = self._scatter / np.where(self._sizes > 0, self._sizes, np.inf)
         shares = (self._pairs > 0) * (1 - noise * (1 + 1 / np.sqrt(np.maximum(self._pairs, 1))))
         return np.where((shares > _LEAST) & ((self._pairs >= _PAIRS) | (self._scatter == 0)), shares, 0)
+
+    @property
+    def ever_moved(self) -> Mask:
+        return self._moves > 0
 
     @property
     def rarity(self) -> Array:

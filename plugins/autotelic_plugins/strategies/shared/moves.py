@@ -10,7 +10,7 @@ from autotelic import Array, Box, Rng
 
 RANDOM, AIM_WITHIN, AIM_SPARSE = 0, 1, 2
 """The numbers of the moves that every body has."""
-_DEVIATIONS = (0.03, 0.12, 0.5)
+DEVIATIONS = (0.03, 0.12, 0.5)
 """As shares of an action's range: from within one basin of a rough body to nearly a new movement."""
 _ONSETS = 4
 """The most moments from which a variation may begin."""
@@ -55,6 +55,6 @@ def moves_for(phases: Array, edge: float) -> Sequence[Move]:
         moves.append(Move("aim", place, prior=share))
         moves += [Move("line", place, size, share / 2) for size in (0.3, 1.0)]
         moves.append(Move("few", place, 0.3, share / 2))
-        each = 3 * share / (len(_DEVIATIONS) * len(onsets))
-        moves += [Move("vary", place, size * (phases >= onset), each) for size in _DEVIATIONS for onset in onsets]
+        each = 3 * share / (len(DEVIATIONS) * len(onsets))
+        moves += [Move("vary", place, size * (phases >= onset), each) for size in DEVIATIONS for onset in onsets]
     return [move for number, move in enumerate(moves) if move.prior or number == AIM_SPARSE]
