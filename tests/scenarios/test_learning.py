@@ -57,6 +57,7 @@ STRATEGIES = {
     "sgim-im": "options = { explore = 1, copy = 2 }",
     "sgim-acts": "options = { explore = 1, copy = 2 }",
     "model-babbling": "options = { explore = 1 }",
+    "active-model-babbling": 'bounds = { "*" = 1 }',
     "instant-replay": "train_at = [30]",
 }
 TABLES = """
@@ -78,7 +79,7 @@ def of_kind(kind):
 
 @pytest.mark.parametrize("body", of_kind("body"))
 def test_every_strategy_on_every_body_runs_or_is_refused_at_load(body, write):
-    width = {"rover": 19, "arm-and-ball": 6, "mujoco": 3, "gymnasium-steps": 3}.get(body, 2)
+    width = {"rover": 19, "arm-and-ball": 6, "mujoco": 3, "gymnasium-steps": 3, "balls": 4, "tools": 155}.get(body, 2)
     stepped = body in ("rover", "gymnasium-steps")
     parts = (
         {"memory": "goal-memory", "evaluation": "revisit"} if stepped else {"memory": "nearest", "evaluation": "reach"}

@@ -87,6 +87,9 @@ def compare(
     else:
         say(f"Stored in {study.folder}. For the figures: {command_line('report', study.folder)}\n")
         say_table(*statistics.result_table(conditions))
+        if (spaces := statistics.space_table(study.runs(), conditions[0].metric))[1]:
+            say()
+            say_table(*spaces)
         header, rows = statistics.difference_table(conditions)
         if rows:
             say()

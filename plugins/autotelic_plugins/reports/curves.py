@@ -5,8 +5,30 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from autotelic.api.errors import printable
-from autotelic_plugins.reports.figures import Condition, ReportFigure, legend, panels
-from autotelic_plugins.studies.stored import curve
+from autotelic_plugins.reports.figures import MAX_PANELS, Condition, ReportFigure, legend, panels
+from autotelic_plugins.studies.stored import curve, parts_of
+
+
+def space_curves(conditions: Sequence[Condition], metric: str) -> Iterator[ReportFigure]:
+    """Where a metric is the mean of one for each space, like `coverage_ball`."""
+    names = parts_of(metric, [run for condition in conditions for run in condition.runs])[:MAX_PANELS]
+    if not names:
+        return
+    figure, grid = panels(len(names), height=2.6)
+    lines, rows = {}, list[list[object]]()
+    for axes, name in zip(grid, names, strict=True):
+        for condition in conditions:
+            if len(table := curve(condition.runs, name)):
+                lines[condition.name] = axes.errorbar(*table[:, [0, 2, 3]].T, capsize=2, **condition.style)
+                rows += [[condition.name, name, *row] for row in table[:, [0, 2, 3, 4]].tolist()]
+        axes.set(title=printable(name.removeprefix(f"{metric}_")), xlabel="actions", ylabel=printable(metric))
+        axes.set_xlim(left=0)
+        axes.grid(alpha=0.25)
+    legend(figure, dict(list(lines.items())[:20]), loc="outside lower center", ncols=3)
+    caption = f"{metric.capitalize()} of each space, with bars of one standard deviation."
+    yield ReportFigure(
+        "spaces", caption, figure, ["condition", "metric", "actions", "mean", "deviation", "seeds"], rows
+    )
 
 
 def learning_curves(conditions: Sequence[Condition], metric: str) -> Iterator[ReportFigure]:

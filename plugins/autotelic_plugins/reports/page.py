@@ -96,6 +96,7 @@ def write_report(folder: str | Path | Run | Study, out: str | Path | None = None
 def _figures(conditions: Sequence[Condition], metric: str, notes: list[str]) -> Iterator[ReportFigure]:
     """A plugin's figure that fails is left out with a note, since it may have nothing to do with these runs."""
     yield from curves.learning_curves(conditions, metric)
+    yield from curves.space_curves(conditions, metric)
     for draw in (choices.strategies, maps.explored, maps.error_maps, maps.regions, maps.requests, wiring.wiring):
         yield from draw(conditions)
     yield from layers.planes(conditions)

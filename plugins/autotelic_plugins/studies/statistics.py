@@ -12,7 +12,7 @@ from scipy import stats
 from autotelic import Array, Errors, InputError, Run, hint
 from autotelic_plugins.points import score_text
 from autotelic_plugins.studies.memories import Grid
-from autotelic_plugins.studies.stored import main_test
+from autotelic_plugins.studies.stored import curve, main_test, parts_of
 from autotelic_plugins.survey.tiles import coverage
 
 ENOUGH_SEEDS = 5
@@ -129,6 +129,17 @@ def differences(conditions: Sequence[Result]) -> list[Difference]:
         Difference(one, other, _cohen(one, other), float(p), lower)
         for (one, other), p, (_, lower) in zip(pairs, corrected, tests, strict=True)
     ]
+
+
+def space_table(runs: Mapping[str, Sequence[Run]], metric: str) -> Table:
+    """Each condition's final mean in each space."""
+    names = parts_of(metric, [run for group in runs.values() for run in group])
+    curves = {condition: [curve(group, name) for name in names] for condition, group in runs.items() if names}
+    rows = [
+        [condition, *(score_text(own[-1, 2]) if len(own) else "-" for own in every)]
+        for condition, every in curves.items()
+    ]
+    return [metric, *(name.removeprefix(f"{metric}_") for name in names)], rows
 
 
 def result_table(conditions: Sequence[Result]) -> Table:

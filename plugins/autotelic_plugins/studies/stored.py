@@ -105,6 +105,15 @@ def main_test(snapshots: Mapping[str, Mapping[str, Snapshot]]) -> Errors | None:
     return next((test for test in snapshots.get("evaluation", {}).values() if isinstance(test, Errors)), None)
 
 
+def parts_of(metric: str, runs: Sequence[Run]) -> list[str]:
+    """The metrics like METRIC_SPACE that these runs have."""
+    found = []
+    for run in runs:
+        scores, spaces = run.evaluations(), run.spaces()
+        found += [name for space in spaces if scores and (name := f"{metric}_{space}") in scores[-1].metrics]
+    return [*dict.fromkeys(found)]
+
+
 def curve(runs: Sequence[Run], metric: str) -> Array:
     """A row for each evaluation: actions, mean demonstrations, the metric's mean and deviation, and the seeds."""
     by_actions: dict[int, list[tuple[int, float]]] = {}

@@ -169,7 +169,7 @@ class Watch(Vertical):
         else:
             metric = next(iter(latest), "error")
             curves.border_title = plain(f"{metric} {score_text(latest[metric])}" if latest else "no evaluation yet")
-            family = [name for name in latest if name.startswith(f"{metric}_")]
+            family = [name for space in picture.facts["spaces"] if (name := f"{metric}_{space}") in latest]
             shown = {
                 name.removeprefix(f"{metric}_"): [
                     (score.actions, score.metrics.get(name, np.nan)) for score in picture.scores

@@ -12,7 +12,7 @@ RANDOM, AIM_WITHIN, AIM_SPARSE = 0, 1, 2
 """The numbers of the moves that every body has."""
 DEVIATIONS = (0.03, 0.12, 0.5)
 """As shares of an action's range: from within one basin of a rough body to nearly a new movement."""
-_ONSETS = 4
+_ONSETS = 7
 """The most moments from which a variation may begin."""
 _JITTER = 0.01
 """Keeps variations along a line from staying in the span of known actions."""
