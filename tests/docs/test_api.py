@@ -23,9 +23,10 @@ stand in brackets. This page is made from the docstrings.
 SECTIONS = {
     "Runs and studies": "run resume create check compose compare Run History Status Study Skill AskTell export "
     "write_report",
-    "Interfaces": "Body Anatomy Strategy World Memory GoalSpace Teacher Evaluation parameter space_of roll_out",
-    "Records": "Trials Origin Space Neighbours Primitive Trajectory Demonstration Request Episode Score Attempts "
-    "Prediction",
+    "Interfaces": "Body Stateful Anatomy Strategy World Memory GoalSpace Teacher Evaluation "
+    "parameter space_of roll_out",
+    "Records": "Trials Origin Starts Space LearnedSpace Neighbours Primitive Trajectory Demonstration Request "
+    "Episode Score Attempts Prediction",
     "Abilities": " ".join(
         name for name in autotelic.__all__ if Ability in getattr(getattr(autotelic, name), "__mro__", ())
     ),

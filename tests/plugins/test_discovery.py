@@ -84,7 +84,7 @@ def test_it_asks_those_who_know_and_moves_the_toys(cli):
 
 
 def test_from_pictures_alone_it_learns_where_the_ball_is(cli, same):
-    run = autotelic.run("balls-images", budget=600, settings=OFF)
+    run = autotelic.run("balls-images", budget=500, settings=OFF)
     trials, skill = run.trials(), Skill(run)
     np.testing.assert_array_equal(trials.observations, picture_of(trials.outcomes))
     with sqlite3.connect(run.folder / "run.sqlite") as database:

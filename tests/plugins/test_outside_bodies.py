@@ -157,7 +157,7 @@ def test_an_environment_gets_what_it_accepts_and_its_endings_are_told(cli, write
 
 def test_a_diverged_mujoco_environment_is_a_miss():
     body = Gym(env="Reacher-v5", outcome=[0], steps=5)
-    body._env.unwrapped.model.actuator_gear[:, 0] = 1e14
+    body._world.env.unwrapped.model.actuator_gear[:, 0] = 1e14
     trials = body.perform(np.array([[1.0] * 8, [0] * 8]), np.arange(2))
     assert trials.diverged.tolist() == trials.missed.tolist() == [True, False]
     assert not Path("MUJOCO_LOG.TXT").exists()
@@ -189,6 +189,7 @@ def test_an_id_cannot_import_a_module(write, monkeypatch, tmp_path):
 
 def test_a_missing_extra_is_named_with_its_command(cli, monkeypatch):
     monkeypatch.delitem(sys.modules, "autotelic_plugins.bodies.gym")
+    monkeypatch.delitem(sys.modules, "autotelic_plugins.bodies.simulation.environment")
     for module in ("gymnasium", "distributed"):
         monkeypatch.setitem(sys.modules, module, None)
     assert 'pip install ".[gym]"' in cli("check", "arm-random", "--set", "body.use=gymnasium").err

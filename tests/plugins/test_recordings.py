@@ -37,7 +37,7 @@ def ns(time):
 
 
 def shown(path, body=ARM, **values):
-    return Repertoire(body, demonstrations=Path(path), **values)._stock
+    return [*Repertoire(body, demonstrations=Path(path), **values)._shown.values()]
 
 
 def is_the_movement(demonstration):

@@ -56,7 +56,7 @@ def test_it_interpolates_beside_a_safety_stop_without_running_into_it():
     skill, goals, _ = learned(Stopped, 600)
     attempts = skill.reach(goals)
     assert np.isnan(attempts.outcomes[:, 0]).mean() < 0.05  # Random actions miss 91 % of the time.
-    assert attempts.errors.mean() < 0.7 * skill.memory.nearest(goals, 1).distances.mean()
+    assert np.median(attempts.errors) < 0.1 * skill.memory.nearest(goals, 1).distances.mean()
 
 
 def test_it_learns_to_keep_the_start_of_a_movement():

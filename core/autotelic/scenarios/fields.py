@@ -81,7 +81,7 @@ def _parameters(component: type) -> dict[str, Parameter]:
         return {}
     hints = typing.get_type_hints(component)
     found = {}
-    for field in attrs.fields(component):
+    for field in sorted(attrs.fields(component), key=lambda field: field.metadata.get("last", False)):
         if field.init:
             hint = hints.get(field.name, Any)
             if optional := _is_union(hint) and types.NoneType in get_args(hint):

@@ -11,6 +11,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from types import CodeType
@@ -159,7 +160,7 @@ class Registry:
     def version(self, package: str | None) -> str:
         """That of an installed package, or ""."""
         with suppress(metadata.PackageNotFoundError, ValueError):
-            return metadata.version(package or "")
+            return _version(package or "", *sys.path)
         return ""
 
     def versions(self, packages: set[str]) -> dict[str, str]:
@@ -189,6 +190,12 @@ class Registry:
             offers += [(self.data, path.stem, path) for path in folder.glob("*") if path.suffix in _DATA]
         for catalogue, name, thing in offers:
             catalogue.add(name, package, thing)
+
+
+@cache
+def _version(package: str, *_: str) -> str:
+    """Reading one takes milliseconds. The further arguments are the folders in which it is looked for."""
+    return metadata.version(package)
 
 
 def plugin_name(component: type) -> str:

@@ -24,7 +24,7 @@ from autotelic import (
 from autotelic_plugins.memories.nearest import Nearest
 from autotelic_plugins.memories.regression import Regression
 
-_IDLE = 16
+IDLE = 16
 """The first trials are kept in every space, so that each knows what doing nothing to it looks like."""
 
 
@@ -74,7 +74,7 @@ class PerSpace(Memory, Divided):
             space, first = self.part_spaces[name], self._seen[name]
             starts = first + np.cumsum([0, *map(len, waiting)])
             kept = [
-                np.flatnonzero(moved(space, space.of(trials)) | (start + np.arange(len(trials)) < _IDLE))
+                np.flatnonzero(moved(space, space.of(trials)) | (start + np.arange(len(trials)) < IDLE))
                 for trials, start in zip(waiting, starts, strict=False)
             ]
             if parts := [trials[rows] for trials, rows in zip(waiting, kept, strict=True) if len(rows)]:

@@ -83,10 +83,12 @@ class Condition:
 
     @property
     def planes(self) -> list[tuple[int, ...]]:
-        """Up to three views of the outcomes, of one or two columns: of each named space, or of the first three axes."""
+        """Up to three views of one or two columns: of the last place in each space, or of the first three axes."""
         spaces = [tuple(columns) for columns in self.facts["spaces"].values()]
         if len(spaces) > 1:
-            return [columns[:2] for columns in spaces[:3]]
+            names = self.spaces[""].axes
+            places = [[column for column in columns if names[column][-2:] in ("_x", "_y")] for columns in spaces]
+            return [tuple(place[-2:]) or columns[:2] for place, columns in zip(places[:3], spaces, strict=False)]
         return list(combinations(spaces[0][:3], 2)) or spaces
 
 

@@ -7,7 +7,7 @@ from attrs import define, field
 
 from autotelic import REQUIRED, Anatomy, Array, Box, InputError, Recorded, Rows, Space, Strategy, World, parameter
 from autotelic_plugins.memories.index import PointIndex
-from autotelic_plugins.memories.per_space import PerSpace
+from autotelic_plugins.memories.per_space import IDLE, PerSpace, moved
 
 _VARIATIONS = 4
 
@@ -58,10 +58,8 @@ class ActiveModelBabbling(Strategy, Recorded):
         name, space = [*self._spaces.items()][number]
         reach = np.full(space.dimensions, self.bounds.get(name) or self.bounds["*"])
         goals = Box(-reach, reach).sample(self.batch, rng)
-        world.act(
-            self._varied(name, goals.repeat(_VARIATIONS, axis=0), world), goals.repeat(_VARIATIONS, axis=0), space
-        )
-        outcomes = space.of(world.act(self.memory.part(name).suggest(goals), goals, space))
+        world.act(self._varied(name, goals, world), goals.repeat(_VARIATIONS, axis=0), space)
+        outcomes = space.of(world.act(self._nearest(name, goals, world)[0], goals, space))
         for progress in self._progress_at(name, goals, np.where(np.isnan(outcomes), space.rest, outcomes)):
             self._progress[number] += self.rate * (progress - self._progress[number])
         self._actions[number] += world.spent
@@ -70,12 +68,23 @@ class ActiveModelBabbling(Strategy, Recorded):
         """In the order of the memory's spaces."""
         return {"interest": np.abs(self._progress), "actions": self._actions.round()}
 
+    def _nearest(self, name: str, goals: Array, world: World) -> tuple[Array, Array]:
+        """Among the trials that moved something there. While there are none, random actions."""
+        space, memory = self._spaces[name], self.memory.part(name)
+        for count in (1, IDLE + 1):
+            near = memory.nearest(goals, count)
+            stirred = moved(space, near.outcomes.reshape(-1, space.dimensions)).reshape(near.indices.shape)
+            if stirred.any(axis=1).all():
+                first = np.arange(len(goals)), stirred.argmax(axis=1)
+                return near.actions[first], near.outcomes[first]
+        return world.actions.sample(len(goals), world.rng), np.tile(space.rest, (len(goals), 1))
+
     def _varied(self, name: str, goals: Array, world: World) -> Array:
-        space, near = self._spaces[name], self.memory.part(name).nearest(goals[::_VARIATIONS], 1)
-        if not near.indices.size:
-            return world.actions.sample(len(goals), world.rng)
-        actions, outcomes = (rows[:, 0].repeat(_VARIATIONS, axis=0) for rows in (near.actions, near.outcomes))
-        stirred = (np.abs(outcomes - space.rest) > 1e-9).reshape(len(goals), self.samples, -1).any(axis=2)
+        space, found = self._spaces[name], self._nearest(name, goals, world)
+        actions, outcomes = (rows.repeat(_VARIATIONS, axis=0) for rows in found)
+        if not moved(space, outcomes).any():
+            return world.actions.sample(len(actions), world.rng)
+        stirred = (np.abs(outcomes - space.rest) > 1e-9).reshape(len(actions), self.samples, -1).any(axis=2)
         free = self.body.action_phases * (self.samples - 1) >= stirred.argmax(axis=1)[:, None] - 1e-9
         return world.actions.clip(actions + free * self.deviation * world.rng.standard_normal(actions.shape))
 

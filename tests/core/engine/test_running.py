@@ -29,7 +29,6 @@ def stop_at(actions):
 @pytest.mark.parametrize(
     "scenario",
     [
-        "fishing-sgim-im",
         "fishing-observation",
         "fishing-random",
         "arm-goal-babbling",

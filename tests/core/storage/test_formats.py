@@ -40,7 +40,7 @@ def test_format_1_is_read_in_place_and_migrates_whole(name):
     stored, before, arrays = (run.folder / "run.sqlite").read_bytes(), everything(run), run.arrays()
     autotelic.Skill(run)
     assert (run.folder / "run.sqlite").read_bytes() == stored
-    Writer(run.folder, 0).close()
+    Writer(run.folder / "run.sqlite", 0).close()
     assert (version(run), everything(run)) == (2, before)
     for table, own in arrays.items():
         for key, array in own.items():

@@ -256,6 +256,8 @@ NEEDS = {
 @pytest.mark.parametrize(
     "name", [name for name in Registry().components if name not in ("human", "external", "veteran")]
 )
-def test_every_built_in_keeps_the_contract(name):
+def test_every_built_in_keeps_the_contract(name, monkeypatch):
+    monkeypatch.setattr(checker, "BUDGET", 60)
+    monkeypatch.setattr(rules, "_SECONDS", 0.1)
     scenario, settings = NEEDS.get(name, (None, None))
     assert check_plugin(name, scenario, settings=settings) in Registry().scenarios

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from copy import copy
+from typing import Any
 
 import mujoco
 import numpy as np
-from attrs import define
+from attrs import define, field
 
 from autotelic import InputError, parameter
 from autotelic_plugins.bodies.models.controls import controls_of, matching, names_of, unit_of
@@ -17,16 +18,21 @@ _GAINS = {mujoco.mjtGain.mjGAIN_FIXED: 1, mujoco.mjtGain.mjGAIN_PID: 1, mujoco.m
 """How many of an actuator's gain parameters are in proportion to its force."""
 
 
+def _table(help: str) -> Any:
+    """Shown after the body's own parameters."""
+    return field(factory=dict, kw_only=True, metadata={"help": help, "last": True})
+
+
 @define
 class Alterable(MovingBody):
     """A body that a scenario can alter. Each parameter is a table by names, or by patterns like "arm_*"."""
 
-    stuck: dict[str, float] = parameter({}, "Joints that are held at a position, like { elbow = 0.5 }.")
-    offset: dict[str, float] = parameter({}, "Joints that have slipped: each stands this much farther than it reads.")
-    gain: dict[str, float] = parameter({}, 'Factors on the force of actuators, like { "*" = 0.5 }.')
-    mass: dict[str, float] = parameter({}, "Factors on the mass and inertia of bodies. Added mass is not compensated.")
-    stiffness: dict[str, float] = parameter({}, "Factors on the stiffness of joints.")
-    damping: dict[str, float] = parameter({}, "Factors on the damping of joints.")
+    stuck: dict[str, float] = _table("Joints that are held at a position, like { elbow = 0.5 }.")
+    offset: dict[str, float] = _table("Joints that have slipped: each stands this much farther than it reads.")
+    gain: dict[str, float] = _table('Factors on the force of actuators, like { "*" = 0.5 }.')
+    mass: dict[str, float] = _table("Factors on the mass and inertia of bodies. Added mass is not compensated.")
+    stiffness: dict[str, float] = _table("Factors on the stiffness of joints.")
+    damping: dict[str, float] = _table("Factors on the damping of joints.")
 
     def _alter(self, model: mujoco.MjModel, start: mujoco.MjData) -> None:
         """A stuck joint is moved in `start` too. The joints' readings and the actions keep their meaning."""
