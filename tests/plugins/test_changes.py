@@ -150,3 +150,15 @@ def test_trial_and_error_tries_the_pose_with_the_best_bound():
     action, distance, _ = memory.forecast(goal, goal[:, :0])
     np.testing.assert_array_equal(action, actions[2:3])
     assert distance == pytest.approx(0.2 + 0.4 * (1 + 20**0.5 + 20 / 3) * np.exp(-(20**0.5)) / 1.03)
+
+
+@pytest.mark.parametrize("file", [None, "a.csv", "a.npz"])
+def test_an_adapted_run_passes_on_what_it_has_learned(file):
+    settings = OFF | {"body.joints": 3, "body.offset.1": 0.5}
+    first = autotelic.run("arm-random", budget=200, settings=OFF | {"body.joints": 3})
+    second = autotelic.run("arm-best", budget=21, settings=settings, start_from=first)
+    if file:
+        autotelic.export(second, file)
+    third = autotelic.create("arm-best", settings=settings, start_from=file or second)
+    goals = second.trials().outcomes[200:] * 0.98
+    np.testing.assert_allclose(Skill(third).suggest(goals), Skill(second).suggest(goals), atol=1e-9)

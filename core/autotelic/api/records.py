@@ -33,6 +33,7 @@ class Trials:
         contexts: (n, context size) What could be seen before each action.
         observations: (n, ...) Anything else that was sensed, such as a picture. It is stored with its own type.
         origin: (n,) Each trial's `Origin`. Without it, all were practised.
+        generation: (n,) Of inherited trials: a number that rises wherever they may come from another body.
         intended: (n, action dimensions) What was asked for, where a real robot made another action. Otherwise NaN.
 
     >>> trials = Trials(np.zeros((2, 3)), np.array([[0.5, 0.1], [np.nan, np.nan]]))
@@ -49,6 +50,7 @@ class Trials:
     contexts: Array | None = field(default=None, kw_only=True)
     observations: NDArray[Any] | None = field(default=None, kw_only=True)
     origin: NDArray[np.int8] | None = field(default=None, kw_only=True)
+    generation: Indices | None = field(default=None, kw_only=True)
     intended: Array | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:

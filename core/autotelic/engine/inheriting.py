@@ -29,7 +29,9 @@ def inherited(wiring: Wiring, registry: Registry, seed: int | None = None) -> Tr
         return None
     if (count := sum(map(len, parts))) > MAX_TRIALS:
         raise InputError(f"start_from has {count:,} trials, and the limit is {MAX_TRIALS:,}.")
-    return evolve(Trials.join(parts), origin=np.full(count, Origin.INHERITED, np.int8))
+    marks = [np.zeros(len(part)) if part.generation is None else part.generation for part in parts]
+    generation = np.concatenate([np.diff(own, prepend=np.nan) != 0 for own in marks]).cumsum() - 1
+    return evolve(Trials.join(parts), origin=np.full(count, Origin.INHERITED, np.int8), generation=generation)
 
 
 def read_trials(path: Path, body: Description, registry: Registry, seed: int = 0) -> Trials:

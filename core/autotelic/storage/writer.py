@@ -31,7 +31,12 @@ from autotelic.storage.schema import (
     snapshot_rows,
 )
 
-_FLAGS = {"diverged": np.dtype("|b1"), "ended_early": np.dtype("|b1"), "origin": np.dtype("|i1")}
+_FLAGS: dict[str, np.dtype[Any]] = {
+    "diverged": np.dtype("|b1"),
+    "ended_early": np.dtype("|b1"),
+    "origin": np.dtype("|i1"),
+}
+_FLAGS["generation"] = np.dtype("<i4")
 """Columns that are mostly 0, which is also what a trial that lacks them reads as."""
 _ROWS_AT_ONCE = 50_000
 

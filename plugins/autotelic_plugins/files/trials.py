@@ -59,6 +59,8 @@ def read_npz(path: Path, body: Description, seed: int) -> Trials:
                 name: _rows(file[keys[key]]) for key, name in (names | {"state": "states"}).items() if key in keys
             }
             columns |= {"observations": file["observations"]} if "observations" in file else {}
+            marks = file["generation"] if "generation" in file else file["episode"] >= 0 if "episode" in file else None
+            columns |= {} if marks is None else {"generation": np.ravel(marks).astype(np.int64)}
             watched = np.ravel(file["observed"]) != 0 if "observed" in file else False
     except InputError:
         raise
@@ -92,6 +94,8 @@ def read_csv(path: Path, body: Description, seed: int) -> Trials:
         sheet.numbers(outcomes, body.axis_units, gaps=True),
         contexts=sheet.numbers(contexts, [""] * len(contexts)) if contexts else None,
     )
+    for column in sheet.named("episode"):  # An export gives inherited trials the episode −1.
+        trials = evolve(trials, generation=np.array([cell.startswith("-") for cell in sheet.cells(column)], np.int64))
     sheet.tell_what_is_left_out([*actions, *outcomes, *contexts, *sheet.named(*_EXPORTED)])
     for column in sheet.named("observed"):
         return trials[np.flatnonzero([cell.lower() not in ("1", "1.0", "1,0", "true") for cell in sheet.cells(column)])]
@@ -120,7 +124,9 @@ def _rows(array: Any) -> Array:
 def _as_this_body(path: Path, trials: Trials, facts: Mapping[str, Any], body: Description) -> Trials:
     """What was only watched stays behind, since nobody has tried it."""
     if trials.origin is not None:
-        trials = trials[np.flatnonzero(trials.origin != Origin.WATCHED)]
+        earlier = np.zeros(len(trials), np.int64) if trials.generation is None else trials.generation
+        generation = np.where(trials.origin == Origin.INHERITED, earlier, -1)
+        trials = evolve(trials, generation=generation)[np.flatnonzero(trials.origin != Origin.WATCHED)]
     same_senses = facts.get("sense_count", body.sense_count) == body.sense_count
     try:
         return converted(_for_body(trials if same_senses else evolve(trials, stream=None), body), facts, body)
@@ -133,6 +139,6 @@ def _for_body(trials: Trials, body: Description) -> Trials:
     seen = trials.observations if body.hides_outcomes else None
     if body.hides_outcomes and seen is None:
         raise InputError("the learner sees only pictures, and these trials have none.")
-    return Trials(
-        trials.actions, trials.outcomes, stream=stream, states=states, contexts=trials.contexts, observations=seen
+    return evolve(
+        trials, stream=stream, states=states, observations=seen, diverged=None, ended_early=None, intended=None
     )

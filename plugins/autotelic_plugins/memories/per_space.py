@@ -86,7 +86,7 @@ class PerSpace(Memory, Divided):
         return memory
 
     def add(self, trials: Trials) -> None:
-        self._trials.append(Trials(trials.actions, trials.outcomes, contexts=trials.contexts, origin=trials.origin))
+        self._trials.append(evolve(trials, stream=None, observations=None))
         for name in self._wanted:
             self.part(name)
 

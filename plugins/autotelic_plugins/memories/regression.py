@@ -1,6 +1,7 @@
 """The recommended memory: it interpolates, knows how far to trust itself, and follows a changing body."""
 
 from abc import abstractmethod
+from itertools import pairwise
 
 import numpy as np
 from attrs import define, evolve, field
@@ -25,6 +26,8 @@ from autotelic_plugins.memories.models.watch import GRID, Watch, telling_row
 from autotelic_plugins.memories.nearest import context_weight_parameter, space_parameter
 
 __all__ = ["Forecast", "Forecasting", "Regression"]
+_OWN = -1
+"""The generation of the trials that were not inherited."""
 
 
 class Forecasting(Ability):
@@ -86,10 +89,10 @@ class Regression(Memory, Forecasting, Predicting):
     _prior: Prior | None = field(init=False, default=None)
     _watch: Watch = field(init=False)
     _count: int = field(init=False, default=0)
-    _inheriting: bool = field(init=False, default=False)
-    """Whether the latest trial was inherited."""
-    _untried: bool = field(init=False, default=False)
-    """Whether the prior is a warm start of which no action has been repeated yet."""
+    _generation: int = field(init=False, default=_OWN)
+    """Of the latest trial."""
+    _before: tuple[Prior | None, Interpolator, Watch] | None = field(init=False, default=None)
+    """How things stood before a new generation, until its first trial has shown whether the body is the same."""
 
     def __attrs_post_init__(self) -> None:
         settings = Settings(self.candidates, self.members, self.stride, self.caution, self.miss_weight, self.rounds)
@@ -112,17 +115,17 @@ class Regression(Memory, Forecasting, Predicting):
         return float(np.median(known.doubts[known.doubts > 0])) * np.mean(known.doubts > 0) if known.doubts.any() else 0
 
     def add(self, trials: Trials) -> None:
-        known = self._present.as_known(trials, self._count)
+        known, generations = self._present.as_known(trials, self._count), np.full(len(trials), _OWN)
+        if trials.origin is not None:
+            inherited = trials.origin == Origin.INHERITED
+            generations[inherited] = 0 if trials.generation is None else trials.generation[inherited]
         self._count += len(trials)
-        inherited = 0 if trials.origin is None else int(np.count_nonzero(trials.origin == Origin.INHERITED))
-        self._take(known[:inherited])
-        self._inheriting |= bool(inherited)
-        if inherited < len(known):
-            if self._inheriting and self.adapt:
+        for start, stop in pairwise([*np.flatnonzero(np.diff(generations, prepend=_OWN - 1)), len(trials)]):
+            if self.adapt and self._present.size and generations[start] != self._generation:
+                self._before = self._prior, self._present, self._watch
                 self._split(self._present.size)
-                self._untried = True
-            self._inheriting = False
-            self._take(known[inherited:])
+            self._generation = generations[start]
+            self._take(known[start:stop])
 
     def nearest(self, goals: Array, k: int) -> Neighbours:
         return self._numbered(self._model.nearest(goals, k))
@@ -153,6 +156,10 @@ class Regression(Memory, Forecasting, Predicting):
         return None if row is None else self._present.known.inputs[row].copy()
 
     @property
+    def _inheriting(self) -> bool:
+        return self._generation != _OWN
+
+    @property
     def _model(self) -> Interpolator:
         return self._prior.merged(self._present) if self._prior else self._present
 
@@ -165,12 +172,12 @@ class Regression(Memory, Forecasting, Predicting):
     def _take(self, known: Known) -> None:
         """It looks at fixed counts, so that what it finds does not depend on the batches."""
         while len(known):
-            room = 1 if self._untried else GRID - self._present.size % GRID
+            room = 1 if self._before else GRID - self._present.size % GRID
             self._present.take(known[:room])
             known = known[room:]
-            if self._untried:
-                self._untried = False
-                self._join_if_unchanged()
+            if before := self._before:
+                self._before = None
+                self._join_if_unchanged(*before)
             elif self.adapt and self._present.size % GRID == 0 and (row := self._watch.change()):
                 self._split(row)
 
@@ -183,13 +190,10 @@ class Regression(Memory, Forecasting, Predicting):
         self._prior = Prior(old) if not np.isnan(old.known.outcomes[:, 0]).all() else self._prior
         self._begin(self._present.anew(known[row:]))
 
-    def _join_if_unchanged(self) -> None:
-        """If the first trial repeats an inherited one to the last bit, it is the same body."""
-        if not self._prior:
-            return
-        old, first, space = self._prior.old.known, self._present.known, self.outcome_space
+    def _join_if_unchanged(self, prior: Prior | None, earlier: Interpolator, watch: Watch) -> None:
+        """If the first trial repeats an earlier one to the last bit, it is the same body."""
+        old, first = earlier.known, self._present.known
         same = (old.inputs == first.inputs).all(axis=1) & (old.outcomes == first.outcomes).all(axis=1)
-        if same.any() and (first.outcomes != space.rest).any():
-            self._begin(self._prior.old)
-            self._present.take(first)
-            self._prior = None
+        if same.any() and (first.outcomes != self.outcome_space.rest).any():
+            self._prior, self._present, self._watch = prior, earlier, watch
+            earlier.take(first)

@@ -9,7 +9,7 @@ import pytest
 from attrs import define, evolve, field
 
 from autotelic import ContractError, InputError, Memory, Registry, Strategy, Trials, parameter
-from autotelic.testing import RULES, check_plugin
+from autotelic.testing import RULES, check_plugin, checker, rules
 from autotelic_plugins.bodies.planar_arm import PlanarArm
 from autotelic_plugins.goal_spaces.box import BoxGoals
 from autotelic_plugins.memories.nearest import Nearest

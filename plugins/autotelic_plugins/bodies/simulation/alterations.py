@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 from attrs import define, field
 
-from autotelic import InputError, parameter
+from autotelic import InputError
 from autotelic_plugins.bodies.models.controls import controls_of, matching, names_of, unit_of
 from autotelic_plugins.bodies.simulation.moving import MovingBody
 
