@@ -42,6 +42,8 @@ def score_text(value: float, sign: str = "") -> str:
 
 def caption(tried: Attempts, space: Space) -> str:
     """Of the first attempt."""
+    if space.dimensions > 4:
+        return f"{space.name}: error {score_text(tried.errors[0])}"
     extent = extent_of(tried.goals, tried.outcomes, space.rest)
     goal, outcome = (point_text(points[0], extent) for points in (tried.goals, tried.outcomes))
     ending = "no outcome" if np.isnan(tried.outcomes[0, 0]) else f"outcome ({outcome})"

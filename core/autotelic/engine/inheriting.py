@@ -55,7 +55,9 @@ def read_trials(path: Path, body: Description, registry: Registry, seed: int = 0
             "and are left out."
         )
     trials = trials[np.flatnonzero(usable)]
-    return evolve(trials, actions=box.clip(trials.actions), outcomes=readable(trials.outcomes, body))
+    if np.isnan(outcomes := readable(trials.outcomes, body)).all():
+        raise InputError(f"{path} has no trial with a whole outcome.")
+    return evolve(trials, actions=box.clip(trials.actions), outcomes=outcomes)
 
 
 def write_trials(path: Path, trials: Trials) -> None:

@@ -225,7 +225,8 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
         poses, sensed = self._rehearse(action, seed, (steps + 1) * model.opt.timestep, movement.poses)
         given, stride = ~np.isnan(goal), steps // 50 + 1
         frames, interval = slice(steps % stride, None, stride), stride * model.opt.timestep
-        if np.array(self.axis_units)[given].tolist() != ["m"] * 3:
+        axes = "".join(name[-1] for name in np.array(self.axis_names)[given])
+        if {*np.array(self.axis_units)[given]} != {"m"} or (len(axes) != 3 and axes != "xy"):
             return film_poses(model, poses[frames], interval, None)
         film = film_poses(model, poses[frames], interval, goal[given])
         return evolve(film, trail=sensed[frames, self._readings.columns[given]])

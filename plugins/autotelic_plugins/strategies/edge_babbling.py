@@ -40,6 +40,8 @@ _IN_CONTEXT = 0.7
 """The least share of aimed moves where there are contexts. Only a model carries an action over to a new one."""
 _RECHECKS = 3
 """The most in one episode."""
+_CHECKS = 100
+"""Actions after which checking an earlier body's trials soon gives way to exploring, however unsure they still are."""
 _HEAD_START = 200
 """For the share of random actions, a warm start counts as this many, for as long as its trials serve as parents."""
 
@@ -89,6 +91,7 @@ class EdgeBabbling(Strategy):
     _novelty: float = field(init=False, default=0.0)
     """The recent mean of the squared distance from a new outcome to the nearest other."""
     _spent: int = field(init=False, default=0)
+    _checked: int = field(init=False, default=0)
     _inherited: int = field(init=False, default=0)
     _head_start: float = field(init=False, default=0)
 
@@ -141,8 +144,17 @@ class EdgeBabbling(Strategy):
     def _is_unsure(self, world: World) -> bool:
         """It checks what it knew of an earlier body, for as long as that is in more doubt than exploring would mend."""
         if not self._judge or not (doubt := self._judge.doubt):
+            self._checked = 0
             return False
-        return bool(world.rng.random() < 1 / (1 + (self._judge.noise + self._novelty / 4) ** 2 / doubt**2))
+        odds = min(_CHECKS / (self._checked or 1), 1) ** 4 / (
+            1 + (self._judge.noise + self._novelty / 4) ** 2 / doubt**2
+        )
+        self._checked += self.batch * (unsure := bool(world.rng.random() < odds))
+        if (
+            self._checked > _CHECKS and self._head_start > 0
+        ):  # The source is so far off that it opens as if it had none.
+            self._head_start = -self._spent
+        return unsure
 
     def _explore(self, contexts: Array, world: World) -> None:
         rng, box, arms = world.rng, world.actions, self._choose(contexts, world)
@@ -150,7 +162,8 @@ class EdgeBabbling(Strategy):
         aimed, sparse = np.array([(move.kind == "aim", move.place == "sparse") for move in moves]).T
         goals = self._goals(moves, world) if world.goal is None else world.goal.repeat(len(moves), axis=0)
         near = self.memory.nearest_in(goals, contexts, NEIGHBOURS)
-        self._head_start *= 1 if (near.indices < self._inherited).any() else 0.5
+        if self._head_start > 0 and not (near.indices < self._inherited).any():
+            self._head_start /= 2
         if not near.indices.size:  # All that it knew has turned out to be of another body.
             self._act(box.sample(len(contexts), rng), None, world)
             return

@@ -13,8 +13,8 @@ from autotelic_plugins.memories.models.interpolation import Interpolator, Known,
 
 _MOST_OLD, _MOST_NEW = 8192, 256
 """The trials that are moved, and those that the difference is learned from."""
-_SLACK = 30
-"""An old trial is dropped only when it is this much less sure, since it still lends a slope to its neighbours."""
+_SLACK, _EARLY = 30, 128
+"""At first an old trial is kept until it is this much less sure, since it lends a slope to the few new ones."""
 _NOISIER = 4
 _USELESS, _FEW = 0.25, 20
 """After these few trials, an old one goes if its doubt is above this share of the squared spread of all outcomes."""
@@ -63,7 +63,9 @@ class Prior:
         doubts += (self._miss_odds(known) * self._scales[3]) ** 2
         hit = ~np.isnan(outcomes[:, 0])
         gaps = new.alike(landed).nearest(outcomes[hit], 1).distances[:, 0]
-        kept = doubts[hit] / _SLACK < (new.precision * gaps) ** 2 + ((self.old.noise or 0) if noise is None else noise)
+        kept = doubts[hit] / max(_SLACK * min(_EARLY / count, 1) ** 3, 1) < (new.precision * gaps) ** 2 + (
+            (self.old.noise or 0) if noise is None else noise
+        )
         kept &= (doubts[hit] < _USELESS * self._scales[3] ** 2) | (count < _FEW)
         rows = np.full(len(old), 2 * kept.sum() > len(kept))  # Old misses warn for as long as most of the rest holds.
         rows[hit] = kept
