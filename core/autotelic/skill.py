@@ -129,6 +129,10 @@ class Skill:
             raise InputError("This skill has not learned from pictures. Give its goals as numbers.")
         if given.shape[-(known.ndim - 1) :] != known.shape[1:]:
             raise InputError(f"This skill's pictures have the shape {known.shape[1:]}, not {given.shape}.")
+        if given.dtype.kind == "f" != known.dtype.kind and given.max() <= 1 < known.max():
+            raise InputError(
+                f"This skill's pictures have values up to {known.max()}, not up to 1. Scale the given ones."
+            )
         with one_blas_thread():
             return self.space.encode(given.reshape(-1, *known.shape[1:]))
 
@@ -186,6 +190,12 @@ class Skill:
             raise InputError("This skill's body has no context. Leave it out.")
         if len(rows := _rows(given, len(names), "context")) not in (1, count):
             raise InputError(f"Give one context, or one for each of the {count} rows, and not {len(rows)}.")
+        if (known := self._knowledge.trials.contexts) is not None and len(known):
+            low, high = np.nanmin(known, axis=0), np.nanmax(known, axis=0)
+            for axis in np.flatnonzero((np.abs(rows - rows.clip(low, high)) > (high - low) / 4).any(axis=0)).tolist():
+                logging.getLogger("autotelic").warning(
+                    f"{names[axis]} was learned from {low[axis]:.3g} to {high[axis]:.3g}. The given context lies far outside."
+                )
         return np.broadcast_to(rows, (count, len(names)))
 
     def _starts(self, body: object, contexts: ArrayLike | None, count: int) -> Starts | None:

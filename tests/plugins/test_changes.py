@@ -56,6 +56,19 @@ def test_a_change_that_cannot_work_is_refused(write, text, cause):
         autotelic.check(write("a.toml", f'extends = "arm-random"\n{text}'))
 
 
+def test_faults_add_up_until_a_table_is_cleared(write):
+    changes = "a = { at = 1, offset.1 = 1 }\nb = { at = 2, offset.2 = 2 }\nc = { at = 3, offset = {} }"
+    stored = autotelic.create(write("a.toml", f'extends = "arm-random"\nbody.offset.0 = 3\n[changes]\n{changes}'))
+    for scenario in ("a.toml", stored.folder / "scenario.toml"):
+        offsets = [stage.components["body"].offset for stage in autotelic.check(scenario).stages]
+        assert offsets == [{"0": 3}, {"0": 3, "1": 1}, {"0": 3, "1": 1, "2": 2}, {}]
+
+
+def test_a_change_cannot_give_actions_another_meaning():
+    with pytest.raises(InputError, match="ranges or speeds"):
+        autotelic.check("push", settings={"changes.a.at": 5, "changes.a.max_speed": 1})
+
+
 def test_a_change_may_bring_another_model_file(write, same):
     for name, spring in (("a.xml", 0), ("b.xml", 50)):
         write(name, SLIDER.format(spring=spring, damping=0, actuator=MOTOR))

@@ -11,7 +11,6 @@ from autotelic import AskTell, InputError, Origin, Run, Skill
 from autotelic_plugins.bodies import PlanarArm
 
 OFF = {"run.evaluate_every": 0}
-MODEL = Path(__file__).parents[2] / "docs/examples/two-links.xml"
 
 
 @pytest.fixture
@@ -80,6 +79,14 @@ def test_a_source_that_does_not_fit_is_refused_with_the_cause(source, write, sce
     with pytest.raises(InputError, match=cause):
         autotelic.run(scenario, start_from=name, out="new")
     assert not Path("new").exists()
+
+
+@pytest.mark.parametrize(("outcome", "cause"), [("puck.xz", "are x, y, and the body's x, z"), ("paddle.xy", "puck.xy")])
+def test_another_outcome_of_the_same_size_is_refused(outcome, cause):
+    with pytest.raises(InputError, match=cause):
+        autotelic.create(
+            "push", settings={"body.outcome": outcome}, start_from=autotelic.run("push", budget=2, settings=OFF)
+        )
 
 
 def test_a_real_robot_takes_over_commands_in_its_own_order_units_and_tighter_bounds():

@@ -166,6 +166,12 @@ def mistake(scenario: Scenario, table: str, key: str | None, text: str, idle: bo
     return Mistake(found.origins.get(key or "", found.origin).label if found else scenario.name, table, key, text, idle)
 
 
+def _merged(old: Any, new: Any) -> Any:
+    """A table's entries join those before, so that a second fault does not repair the first. An empty one clears."""
+    before, after = (value.read() if isinstance(value, Typed) else value for value in (old, new))
+    return before | after if isinstance(before, dict) and isinstance(after, dict) and after else new
+
+
 class _Checker:
     def __init__(self, scenario: Scenario, registry: Registry, given: Iterable[str]) -> None:
         self.scenario, self.registry, self.given = scenario, registry, {*given}
@@ -212,6 +218,7 @@ class _Checker:
         for name in sorted(written, key=times.__getitem__):
             table, faults = written[name], len(self.mistakes)
             values = {key: value for key, value in {**latest.values, **table.values}.items() if key != "at"}
+            values |= {key: _merged(latest.values.get(key), table.values[key]) for key in values.keys() & table.values}
             self.tables[name] = latest = Table(table.origin, values, {**latest.origins, **table.origins})
             if values["use"] != body.use:
                 self.note(

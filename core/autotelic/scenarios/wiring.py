@@ -21,6 +21,7 @@ MAX_DIMENSIONS = 10_000
 _LEARNERS = (Strategy, Memory, GoalSpace)
 _LASTING = {
     "bounds": "actions",
+    "primitive": "commands, such as their ranges or speeds",
     "spaces": "outcomes",
     "axis_names": "outcomes",
     "context_names": "contexts",

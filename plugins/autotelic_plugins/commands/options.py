@@ -1,6 +1,5 @@
 """Arguments and options that several commands share."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -53,6 +52,8 @@ def chosen_goals(folder: Path, skill: Skill, text: str | None, index: int | None
     if [text, index, file].count(None) != 2:
         raise InputError("Name the goal in one way, such as --goal X,Y or --goal-index N.")
     if file:
+        if isinstance(skill.space, LearnedSpace):
+            raise InputError("This skill has learned from pictures. Give one as --goal FILE.png.")
         return GoalFile.read(file, skill.body.context_names).goals(
             skill.dimensions, skill.space.axes, skill.space.units
         )
@@ -65,7 +66,7 @@ def chosen_goals(folder: Path, skill: Skill, text: str | None, index: int | None
         if index >= len(found):
             raise InputError(f"--goal-index {index}: this run has {len(found)} discovered goals, counted from 0.")
         return found[[index]]
-    if isinstance(skill.space, LearnedSpace) and not re.fullmatch(r"[-+.,e\d\s()\[\]]+", str(text)):
+    if isinstance(skill.space, LearnedSpace):
         return skill.goals_of(_picture(Path(str(text))))
     return _numbers("--goal", str(text))
 
@@ -84,7 +85,9 @@ def _picture(path: Path) -> Array:
         with Image.open(path) as image:
             return np.asarray(image if image.mode == "L" else image.convert("RGB"))
     except (OSError, Image.DecompressionBombError) as error:
-        raise InputError(f"--goal {path}: it cannot be read as a picture: {error}.") from None
+        raise InputError(
+            f"--goal {path}: this skill takes a picture, and that cannot be read as one: {error}."
+        ) from None
 
 
 def _numbers(option: str, text: str) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from attrs import evolve
 
 from autotelic import Array, InputError, Primitive, Trials
+from autotelic.api.interfaces import WHOLE
 from autotelic.scenarios import Description
 from autotelic_plugins.files.units import factor
 from autotelic_plugins.points import listed
@@ -16,6 +17,12 @@ def converted(trials: Trials, facts: Mapping[str, Any], body: Description) -> Tr
     """`facts` are those of the run or skill that made the trials. Those of format 1 name nothing."""
     if facts.get("stepped", body.stepped) != body.stepped:
         raise InputError("only one of the two bodies is stepped in closed loop.")
+    things = [{name.partition(".")[0] for name in spaces} - {WHOLE} for spaces in (facts["spaces"], body.spaces)]
+    if all(things) and things[0].isdisjoint(things[1]):
+        raise InputError(
+            f"its outcome is {listed([*facts['spaces']])}, and the body's {listed([*body.spaces])}. "
+            "If they are the same thing, export the trials, and start from that file."
+        )
     actions, outcomes, contexts = trials.actions, trials.outcomes, trials.contexts
     if (plain := facts.get("primitive")) and body.primitive:
         actions = _actions(actions, Primitive.from_plain(plain), body.primitive)
@@ -32,7 +39,7 @@ def _order(noun: str, theirs: Sequence[str], ours: Sequence[str]) -> list[int]:
     """Where each of our names is among theirs. Names that are only numbered, or x, y and z, match any in order."""
     if {*ours} <= {*theirs}:
         return [[*theirs].index(name) for name in ours]
-    if any(_nameless(names) for names in (theirs, ours)):
+    if any(_nameless(names) for names in (theirs, ours)) and not {*theirs, *ours} <= {*"xyz"}:
         return [*range(len(theirs))]
     raise InputError(f"its {noun} are {listed(theirs)}, and the body's {listed(ours)}.")
 

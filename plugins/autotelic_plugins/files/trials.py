@@ -138,7 +138,7 @@ def _for_body(trials: Trials, body: Description) -> Trials:
     stream, states = trials.stream if body.sense_count else None, trials.states if body.stepped else None
     seen = trials.observations if body.hides_outcomes else None
     if body.hides_outcomes and seen is None:
-        raise InputError("the learner sees only pictures, and these trials have none.")
+        raise InputError("the learner sees only pictures, and these trials have none. Start from the run's folder.")
     return evolve(
         trials, stream=stream, states=states, observations=seen, diverged=None, ended_early=None, intended=None
     )
