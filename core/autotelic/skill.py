@@ -194,7 +194,7 @@ class Skill:
             low, high = np.nanmin(known, axis=0), np.nanmax(known, axis=0)
             for axis in np.flatnonzero((np.abs(rows - rows.clip(low, high)) > (high - low) / 4).any(axis=0)).tolist():
                 logging.getLogger("autotelic").warning(
-                    f"{names[axis]} was learned from {low[axis]:.3g} to {high[axis]:.3g}. The given context lies far outside."
+                    f"{names[axis]} was learned from {low[axis]:.3g} to {high[axis]:.3g}. This is far outside."
                 )
         return np.broadcast_to(rows, (count, len(names)))
 

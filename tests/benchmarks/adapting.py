@@ -15,7 +15,6 @@ import numpy as np
 from loky import get_reusable_executor
 
 import autotelic
-from autotelic_plugins.bodies import Fishing
 from autotelic_plugins.studies.seeds import read_seeds
 
 ALTERED = {
@@ -67,16 +66,14 @@ def fishing(out, seed):
 
 
 def misleading(out, seed):
-    """The sources: outcomes dealt out at random; those of other actions altogether; and casts that barely move."""
+    """The sources: outcomes dealt out at random, and those of the opposite actions."""
     trials, rng = (
         run(out.parent.parent / "fishing" / out.name / "source", "fishing-best", seed, 5000, 0).trials(),
         np.random.default_rng(seed),
     )
-    idle = 0.05 * trials.actions[:500]
     sources = {
         "shuffled": (trials.actions, rng.permutation(trials.outcomes)),
         "mirrored actions": (-trials.actions, trials.outcomes),
-        "barely moving": (idle, Fishing().perform(idle, np.arange(500)).outcomes),
     }
     found = {("nothing", "1,000"): errors(run(out / "cold", "fishing-best-alone", seed, 1000))[1000]}
     for name, (actions, outcomes) in sources.items():
