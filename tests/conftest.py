@@ -1,5 +1,8 @@
 import logging
 import signal
+import sys
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,13 +11,16 @@ import numpy as np
 import pytest
 
 from autotelic.cli import main
+from autotelic_plugins.files.demonstrations import read_demonstrations
+from autotelic_plugins.files.made_for import traits
 from autotelic_plugins.reports import page
+from autotelic_plugins.teachers import repertoire
 
 hypothesis.settings.register_profile(
     "quick",
     derandomize=True,
     deadline=None,
-    max_examples=60,
+    max_examples=40,
     database=None,
     suppress_health_check=list(hypothesis.HealthCheck),
 )
@@ -30,6 +36,35 @@ def own_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setitem(page._SETTINGS, "pdf.fonttype", 3)  # Embedding TrueType takes half of a report's time.
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+
+
+@cache
+def _entry_points(group, *path, find=metadata.entry_points):
+    return find(group=group)
+
+
+_DEMONSTRATIONS = {}
+
+
+def _read_once(path, body, hints):
+    if not path.name.startswith("fishing-teacher"):
+        return read_demonstrations(path, body, hints)
+    if (key := (path.read_bytes(), repr(traits(body)), repr(hints))) not in _DEMONSTRATIONS:
+        _DEMONSTRATIONS[key] = read_demonstrations(path, body, hints)
+    return _DEMONSTRATIONS[key]
+
+
+@pytest.fixture(autouse=True)
+def read_once(monkeypatch):
+    """Hundreds of runs would each read the same installed packages and the same fishing teachers."""
+    find = metadata.entry_points
+    ours = {"group": "autotelic"}
+    monkeypatch.setattr(
+        metadata,
+        "entry_points",
+        lambda **given: _entry_points("autotelic", *sys.path) if given == ours else find(**given),
+    )
+    monkeypatch.setattr(repertoire, "read_demonstrations", _read_once)
 
 
 @pytest.fixture

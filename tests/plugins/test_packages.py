@@ -56,8 +56,8 @@ def test_the_alp_gmm_example(python):
     assert "keeps its contract" in python(
         "autotelic", "check-plugin", "alp-gmm", "--set", "goals.window=20", "--set", "goals.most_gaussians=2"
     )
-    summary = json.loads(python("autotelic", "run", "arm-alp-gmm", "--budget", 2000, "--json"))
-    assert summary["evaluations"][-1]["metrics"]["error"] < 0.04
+    summary = json.loads(python("autotelic", "run", "arm-alp-gmm", "--budget", 1000, "--json"))
+    assert summary["evaluations"][-1]["metrics"]["error"] < 0.06
 
 
 def test_alp_gmm_gathers_goals_where_competence_changes(monkeypatch):

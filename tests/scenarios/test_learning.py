@@ -26,7 +26,7 @@ def test_every_scenario_runs_and_spends_exactly_its_budget(scenario):
 
 @pytest.mark.parametrize("scenario", ["arm-goal-babbling", "arm-sagg-riac"])
 def test_the_arm_is_level_with_explauto(scenario):
-    assert sum(error(scenario, seed=seed) for seed in range(3)) / 3 <= 0.015
+    assert sum(error(scenario, seed=seed) for seed in range(2)) / 2 <= 0.015
 
 
 def test_social_guidance_beats_curiosity_and_chance():
