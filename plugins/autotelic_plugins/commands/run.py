@@ -105,5 +105,5 @@ def _line(score: Score) -> str:
     head = f"{score.actions:>7,} actions  {score.demonstrations:>4,} demonstrations"
     if len(metrics) <= 3:
         return "  ".join([head, *metrics])
-    rows = ("".join(f"{metric:>26}" for metric in metrics[start : start + 3]) for start in range(0, len(metrics), 3))
+    rows = ("".join(f" {metric:>25}" for metric in metrics[start : start + 3]) for start in range(0, len(metrics), 3))
     return "\n".join([head, *rows])
