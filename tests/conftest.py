@@ -13,7 +13,7 @@ import pytest
 from autotelic.cli import main
 from autotelic_plugins.files.demonstrations import read_demonstrations
 from autotelic_plugins.files.made_for import traits
-from autotelic_plugins.reports import page
+from autotelic_plugins.reports import drawing, page
 from autotelic_plugins.teachers import repertoire
 
 hypothesis.settings.register_profile(
@@ -33,7 +33,7 @@ def own_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.setattr(page, "_DPI", 30)
-    monkeypatch.setitem(page._SETTINGS, "pdf.fonttype", 3)  # Embedding TrueType takes half of a report's time.
+    monkeypatch.setitem(drawing._SETTINGS, "pdf.fonttype", 3)  # Embedding TrueType takes half of a report's time.
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
 

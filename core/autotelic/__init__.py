@@ -65,6 +65,7 @@ from autotelic.storage.reader import Run
 if TYPE_CHECKING:
     from autotelic_plugins.asktell import AskTell
     from autotelic_plugins.files.export import export
+    from autotelic_plugins.reports.drawing import figure
     from autotelic_plugins.reports.page import write_report
     from autotelic_plugins.studies import Study, compare
 
@@ -73,6 +74,7 @@ _FROM_PLUGINS = {
     "Study": "studies",
     "compare": "studies",
     "export": "files.export",
+    "figure": "reports.drawing",
     "write_report": "reports.page",
 }
 """Everyday tools that are built as plugins. Each is imported when it is first used."""
@@ -163,6 +165,7 @@ __all__ = [
     "create",
     "draw_seeds",
     "export",
+    "figure",
     "hint",
     "hookimpl",
     "parameter",

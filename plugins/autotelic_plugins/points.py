@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
 from autotelic import Array, Attempts, Space
+from autotelic.api.spaces import QUATERNION
 
 
 def slug(name: str) -> str:
@@ -38,6 +40,29 @@ def score_text(value: float, sign: str = "") -> str:
     """With four decimals or, where those would hide it or are too many, with an exponent. `sign` may be "+"."""
     size = abs(value)
     return format(value, sign + (".1e" if 0 < size < 0.001 else ".4e" if size >= 1e6 else ".4f"))
+
+
+def axis_titles(space: Space) -> list[str]:
+    """Each axis with its unit and, unless its own name says so, the name of its space: "tip x (m)"."""
+    stem = space.name.partition(".")[0]
+    return [
+        label if stem in axis else f"{stem} {label}".strip()
+        for axis, label in zip(space.axes, space.labels, strict=True)
+    ]
+
+
+def views_of(space: Space) -> list[tuple[int, ...]]:
+    """The axes that a map of it shows: its last place if it has several, or else each pair of the first three."""
+    places = [axis for axis, name in enumerate(space.axes[:-1]) if name[-1:] + space.axes[axis + 1][-1:] == "xy"]
+    if len(places) > 1:
+        return [(places[-1], places[-1] + 1)]
+    return [*combinations(range(min(space.dimensions, 3)), 2)] or [(0,)]
+
+
+def unit_of(space: Space) -> str:
+    """That of its distance, if it has one."""
+    units = {*space.units}
+    return units.pop() if len(units) == 1 and space.weights is None and QUATERNION not in units else ""
 
 
 def caption(tried: Attempts, space: Space) -> str:

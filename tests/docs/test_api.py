@@ -22,7 +22,7 @@ stand in brackets. This page is made from the docstrings.
 """
 SECTIONS = {
     "Runs and studies": "run resume create check compose compare Run History Status Study Skill AskTell export "
-    "write_report",
+    "write_report figure",
     "Interfaces": "Body Stateful Anatomy Strategy World Memory GoalSpace Teacher Evaluation "
     "parameter space_of roll_out",
     "Records": "Trials Origin Starts Space LearnedSpace Neighbours Primitive Trajectory Demonstration Request "

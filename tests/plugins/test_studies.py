@@ -18,7 +18,8 @@ from autotelic_plugins.studies import compare
 from autotelic_plugins.studies.design import design
 from autotelic_plugins.studies.homes import Home
 from autotelic_plugins.studies.seeds import read_seeds
-from autotelic_plugins.studies.statistics import Result, difference_table, differences, result_table
+from autotelic_plugins.studies.statistics import Result, differences
+from autotelic_plugins.studies.tables import difference_table, result_table, verdicts  # noqa
 from autotelic_plugins.survey.tiles import coverage
 
 FRAGILE = """

@@ -28,7 +28,7 @@ class Film:
         target: The place to mark as the goal.
         caption: By default, the goal, outcome and error.
         floor: The colour of the ground.
-        mujoco: A `mujoco.MjModel` with its `qpos` in each frame, for `show --viewer`.
+        mujoco: A `mujoco.MjModel` with its `qpos` in each frame, which `show` draws in the place of the strokes.
 
     >>> import numpy as np
     >>> tips = np.array([[1.0, 0], [0, 1]])

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
@@ -28,7 +29,7 @@ from autotelic.engine.world import RunningWorld
 from autotelic.scenarios.plan import ROOTS, Plan, make_plan, schedule_settings
 from autotelic.scenarios.reading import Scenario, load_scenario
 from autotelic.scenarios.registry import Plugin, Registry
-from autotelic.scenarios.resolving import resolved, stored_plan
+from autotelic.scenarios.resolving import condition_of, resolved, stored_plan
 from autotelic.scenarios.wiring import Wiring, wire
 from autotelic.storage import folders
 from autotelic.storage.files import user_path
@@ -179,6 +180,8 @@ def lay_out(wiring: Wiring, registry: Registry, out: Path | None, caller: Caller
     plugins = {part.use: registry.components.package(part.use) for part in plan.parts.values()}
     facts |= {"name": plan.scenario.name, "plugins": plugins, "wiring": list(plan.graph.edges)}
     facts["versions"] = registry.versions({"autotelic", *plugins.values()})
+    own_seed = re.compile(rf"seed-?{plan.schedule.seed}\b")  # Runs that each start from their own seed's are alike.
+    facts["condition"] = condition_of(wiring, [own_seed.sub("", path) for path in plan.schedule.patterns])
     document, inputs = resolved(wiring)
     trials = inherited(wiring, registry)
     folder = out or folders.new_folder(Path("runs"), f"{plan.scenario.name}-seed{plan.schedule.seed}")

@@ -11,7 +11,7 @@ from autotelic.scenarios.objects import compose
 from autotelic.scenarios.plan import Plan, ScenarioError, Schedule, make_plan, schedule_settings
 from autotelic.scenarios.reading import CHANGES, SPACES, Origin, Scenario, Typed, load_scenario, read_toml
 from autotelic.scenarios.registry import Plugin, Registry
-from autotelic.scenarios.resolving import resolved, stored_plan
+from autotelic.scenarios.resolving import condition_of, resolved, stored_plan
 from autotelic.scenarios.spaces import SpaceSettings
 from autotelic.scenarios.wiring import Wiring, wire
 
@@ -32,6 +32,7 @@ __all__ = [
     "Typed",
     "Wiring",
     "compose",
+    "condition_of",
     "fingerprint",
     "fingerprint_of",
     "load_scenario",

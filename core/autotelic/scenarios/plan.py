@@ -38,9 +38,14 @@ class Schedule:
         'seed, and "{seed}" in a path stands for the seed.',
     )
 
+    @property
+    def patterns(self) -> list[str]:
+        """The paths of `start_from`, as they were written."""
+        return [*map(str, _listed(self.start_from))]
+
     def sources(self, seed: int) -> list[Path]:
         """The paths of `start_from` for this seed."""
-        return [Path(str(path).replace("{seed}", str(seed))) for path in _listed(self.start_from)]
+        return [Path(pattern.replace("{seed}", str(seed))) for pattern in self.patterns]
 
 
 def _listed(paths: Path | list[Path] | None) -> list[Path]:

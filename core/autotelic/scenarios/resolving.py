@@ -1,5 +1,7 @@
 """A scenario with every value written out, as a run stores it, and the way back to a plan."""
 
+import hashlib
+import json
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -11,6 +13,7 @@ from attrs import asdict, evolve
 
 from autotelic.api.abilities import Bundled, Upgrading
 from autotelic.api.errors import InputError
+from autotelic.scenarios.fingerprints import fingerprint
 from autotelic.scenarios.plan import ROOTS, Part, Plan, ScenarioError, make_plan, schedule_settings
 from autotelic.scenarios.reading import CHANGES, SPACES, Origin, Table, parse_scenario
 from autotelic.scenarios.registry import Registry
@@ -37,6 +40,17 @@ def resolved(wiring: Wiring) -> tuple[dict[str, Any], dict[str, Path]]:
         given = {name: asdict(space, filter=lambda _, value: value is not None) for name, space in plan.spaces.items()}
         document[SPACES] = given
     return document, inputs
+
+
+def condition_of(wiring: Wiring, sources: Iterable[str]) -> str:
+    """A hash of all that decides the trials but the seed and the budget: values, input files, code and warm start."""
+    document, inputs = resolved(wiring)
+    decisive = document | {"description": "", "run": document["run"] | {"seed": 0, "budget": 0}}
+    code = fingerprint(*(component for _, component in sorted(wiring.components.items())))
+    digest = hashlib.sha256(json.dumps([decisive, code, [*map(os.path.normpath, sources)]]).encode())
+    for file in inputs.values():
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:10]
 
 
 def _placed(part: Part, component: object, home: Path, inputs: dict[str, Path]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -131,7 +132,8 @@ class _Builder:
             except ScenarioError as error:
                 self.mistakes += error.mistakes
             except ValueError as error:
-                faults = [(next((key for key in part.values if key in str(error)), None), str(error.args[0]))]
+                named = [word for word in re.findall(r"\w+", str(error)) if word in parameters_of(part.component)]
+                faults = [(next(iter(named), None), str(error.args[0]))]
         self.mistakes += [mistake(self.plan.scenario, name, key, text) for key, text in faults]
 
     def _describe(self, body: Anatomy) -> Description:

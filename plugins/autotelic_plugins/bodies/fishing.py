@@ -9,7 +9,7 @@ from attrs import define, field
 
 from autotelic import Array, Box, Film, Indices, Mask, Primitive, Streaming, Trials, parameter
 from autotelic_plugins.bodies.simulation.alterations import Alterable
-from autotelic_plugins.bodies.simulation.filming import film_poses
+from autotelic_plugins.bodies.simulation.filming import film_poses, place_of
 from autotelic_plugins.bodies.simulation.line import hang_line
 from autotelic_plugins.bodies.simulation.moving import Movements
 from autotelic_plugins.bodies.simulation.simulator import Simulator
@@ -79,7 +79,7 @@ class Fishing(Alterable, Streaming):
         last = next(iter(np.flatnonzero(hooks[:, 2] <= 0)), len(poses) - 1)
         model = self._simulator.model
         stride = round(0.02 / model.opt.timestep)
-        return film_poses(model, poses[last % stride : last + 1 : stride], 0.02, goal)
+        return film_poses(model, poses[last % stride : last + 1 : stride], 0.02, place_of(model, 0), goal)
 
     @property
     def axis_units(self) -> Sequence[str]:

@@ -29,13 +29,21 @@ from autotelic_plugins.bodies.models.contacts import collisions, named_contact
 from autotelic_plugins.bodies.models.contexts import RandomStart, Span, random_start
 from autotelic_plugins.bodies.models.controls import Control
 from autotelic_plugins.bodies.models.events import Direction, Events, add_height_sensor, signal
-from autotelic_plugins.bodies.models.outcomes import Outcome, Readings, add_outcome, posed_body, readings_of, things_in
+from autotelic_plugins.bodies.models.outcomes import (
+    SENSOR,
+    Outcome,
+    Readings,
+    add_outcome,
+    posed_body,
+    readings_of,
+    things_in,
+)
 from autotelic_plugins.bodies.models.performing import GLANCE, Performer
 from autotelic_plugins.bodies.models.ranges import command_ranges, narrowed, report_jumps, speed_limits
 from autotelic_plugins.bodies.models.robot import Robot
 from autotelic_plugins.bodies.models.start import hold, report_faults
 from autotelic_plugins.bodies.simulation.alterations import Alterable
-from autotelic_plugins.bodies.simulation.filming import film_poses
+from autotelic_plugins.bodies.simulation.filming import film_poses, place_of
 from autotelic_plugins.bodies.simulation.moving import Movements
 from autotelic_plugins.bodies.simulation.simulator import Simulator
 
@@ -222,14 +230,20 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
     def film_from(self, state: Array, action: Array, seed: int, goal: Array) -> Film:
         model, movement = self._simulator.model, self._movements_from(state[None], action[None], np.array([seed]))
         steps = int(self._performer.run(movement).steps[0])
-        poses, sensed = self._rehearse(action, seed, (steps + 1) * model.opt.timestep, movement.poses)
+        poses, _ = self._rehearse(action, seed, (steps + 1) * model.opt.timestep, movement.poses)
         given, stride = ~np.isnan(goal), steps // 50 + 1
-        frames, interval = slice(steps % stride, None, stride), stride * model.opt.timestep
-        axes = "".join(name[-1] for name in np.array(self.axis_names)[given])
-        if {*np.array(self.axis_units)[given]} != {"m"} or (len(axes) != 3 and axes != "xy"):
-            return film_poses(model, poses[frames], interval, None)
-        film = film_poses(model, poses[frames], interval, goal[given])
-        return evolve(film, trail=sensed[frames, self._readings.columns[given]])
+        columns = self._readings.columns[given if given.any() else [0]]
+        sensor = int(np.searchsorted(model.sensor_adr, columns[0], side="right")) - 1
+        film = film_poses(
+            model, poses[steps % stride :: stride], stride * model.opt.timestep, place_of(model, sensor), None
+        )
+        axes = columns - model.sensor_adr[sensor]
+        in_world = SENSOR(model.sensor_type[sensor]) == SENSOR.mjSENS_FRAMEPOS and model.sensor_refid[sensor] < 0
+        if not (in_world and given.any() and all(0 <= axis < 3 for axis in axes)):
+            return film
+        target = film.trail[-1].copy()  # On an axis that the goal leaves free, it lies where the outcome does.
+        target[axes] = goal[given]
+        return evolve(film, target=target)
 
     def _movements_from(self, states: Array, actions: Array, seeds: Indices) -> Movements:
         poses = self._random.poses(self._simulator.poses(self._simulator.start), states) if self.context else None

@@ -57,7 +57,7 @@ class PlanarArm(Body, Puppet, Filmed):
 
         from autotelic_plugins.bodies.simulation.filming import film_poses
 
-        spec, length = mujoco.MjSpec(), self.length / self.joints
+        spec, length, width = mujoco.MjSpec(), self.length / self.joints, 0.012 * self.length
         if self.joints > 500:
             raise InputError("An arm of more than 500 joints cannot be drawn.")
         link = spec.worldbody.add_body(
@@ -65,10 +65,11 @@ class PlanarArm(Body, Puppet, Filmed):
         )
         for _ in range(self.joints):
             link.add_joint(axis=[0, 0, 1])
-            link.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, fromto=[0, 0, 0, length, 0, 0], size=[0.012, 0, 0])
+            link.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, fromto=[0, 0, 0, length, 0, 0], size=[width, 0, 0])
             link = link.add_body(pos=[length, 0, 0])
-        link.add_geom(size=[0.02, 0, 0], rgba=[0.85, 0.35, 0.1, 1])
-        return film_poses(spec.compile(), self._angles(np.linspace(0, action, 26)), 0.04, goal)
+        link.add_geom(size=[1.6 * width, 0, 0], rgba=[0.85, 0.35, 0.1, 1])
+        poses = self._angles(np.linspace(0, action, 26))
+        return film_poses(spec.compile(), poses, 0.04, lambda data: data.xpos[-1], goal)
 
     def _numbered(self, key: str, angles: Mapping[str, float]) -> dict[int, float]:
         names = [f"joint_{number}" for number in range(self.joints if angles else 0)]

@@ -204,7 +204,7 @@ class Rover(Stateful, Roaming, Recorded):
         return states, self.sense(states)
 
     def film_states(self, states: Array, target: Array | None, caption: str) -> Film:
-        return film_poses(self._model, states[:, :3], SECONDS, target, caption)
+        return film_poses(self._model, states[:, :3], SECONDS, lambda data: data.geom("hull").xpos, target, caption)
 
     def snapshot(self) -> Mapping[str, Snapshot]:
         boxes = np.array([(0, 0, *self.room), *self.obstacles])[:, None]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from autotelic_plugins.commands import authors, browse, compare, new_scenario, remake, run, show, stored, tui
+from autotelic_plugins.commands import authors, browse, compare, new_scenario, remake, report, run, show, stored, tui
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.run,
@@ -10,7 +10,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "reach": stored.reach,
     "export": stored.export,
     "compare": compare.compare,
-    "report": compare.report,
+    "report": report.report,
     "show": show.show,
     "list": browse.list_all,
     "describe": browse.describe,

@@ -1,23 +1,26 @@
-"""`compare` and `report`."""
+"""`compare`."""
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from autotelic import Registry
+from autotelic import InputError, Registry
 from autotelic.scenarios import schedule_settings
-from autotelic_plugins.commands.options import Budget, Json, Plugins, Settings, StartFrom, read_settings
+from autotelic.storage import user_path
+from autotelic_plugins.commands.options import Budget, Json, Metric, Plugins, Settings, StartFrom, read_settings
 from autotelic_plugins.commands.terminal import command_line, only_json, progress_bar, say, say_json, say_table
 
-Metric = Annotated[
-    str | None, Option(metavar="NAME", help="The metric to compare. By default, the evaluation's first.")
-]
+if TYPE_CHECKING:
+    from autotelic_plugins.studies.comparison import Comparison
+    from autotelic_plugins.studies.memories import Grid
 
 
 def compare(
-    scenarios: Annotated[list[str], Argument(metavar="SCENARIO...", help="Scenarios, or one study's name or file.")],
+    scenarios: Annotated[
+        list[str], Argument(metavar="SCENARIO...", help="Scenarios, one study's name or file, or stored runs.")
+    ],
     seeds: Annotated[str | None, Option(metavar="0-9", help="Ranges and numbers, with commas. By default 0-9.")] = None,
     budget: Budget = None,
     settings: Settings = None,
@@ -42,10 +45,26 @@ def compare(
 ) -> None:
     """Run scenarios over many seeds, and compare them. The same command again runs only what is missing."""
     from autotelic_plugins import studies
+    from autotelic_plugins.studies.comparison import Comparison, is_stored
     from autotelic_plugins.studies.memories import rescored
 
+    registry = Registry(plugins or ())
+    named = {*registry.scenarios, *registry.studies}
+    if stored := [name for name in scenarios if name not in named and is_stored(user_path(name))]:
+        if len(stored) < len(scenarios) or any([seeds, budget, settings, vary, scheduler, out, memories, start_from]):
+            raise InputError(
+                f"{stored[0]} is stored already. Compare it with other stored runs or studies alone, "
+                "and with no option but --metric or --json."
+            )
+        comparison = Comparison.of(stored)
+        if as_json:
+            say_json({"conditions": {name: [run.summary() for run in own] for name, own in comparison.groups.items()}})
+        else:
+            say(f"For the figures: {command_line('report', *stored)}\n")
+            _say_results(comparison, metric, {})
+        return
     for memory in memories or ():
-        Registry(plugins or ()).component(memory)  # A mistyped name is refused before the runs, not after.
+        registry.component(memory)  # A mistyped name is refused before the runs, not after.
     sweeps = {address: values.read() for address, values in read_settings(vary, "--vary").items()}
     try:
         with only_json(as_json), progress_bar() as bar:
@@ -77,38 +96,31 @@ def compare(
         told.add(text)
     with only_json(as_json):
         grid = rescored(study, memories, plugins or (), jobs) if memories else {}
-    if metric or not as_json:
-        from autotelic_plugins.studies import statistics
-
-        conditions = statistics.results(study.runs(), metric, len(study.manifest()["seeds"]))
-        conditions += statistics.through_memories(conditions, grid)
     if as_json:
+        if metric:
+            from autotelic_plugins.studies.statistics import results
+
+            results(Comparison.of(study), metric)  # A mistyped name is refused.
         say_json(study.summary() | ({"memories": grid} if grid else {}))
     else:
         say(f"Stored in {study.folder}. For the figures: {command_line('report', study.folder)}\n")
-        say_table(*statistics.result_table(conditions))
-        if (spaces := statistics.space_table(study.runs(), conditions[0].metric))[1]:
-            say()
-            say_table(*spaces)
-        header, rows = statistics.difference_table(conditions)
-        if rows:
-            say()
-            say_table(header, rows)
-            say(statistics.method(conditions))
-        for caveat in statistics.caveats(conditions):
-            say(caveat)
+        _say_results(Comparison.of(study), metric, grid)
     if study.failures:
         raise Exit(1)
 
 
-def report(
-    folder: Annotated[Path, Argument(metavar="RUN_OR_STUDY", help="A stored run's or study's folder.")],
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Where to write. By default, report/ in that folder.")
-    ] = None,
-    metric: Metric = None,
-) -> None:
-    """Write an HTML page of figures, each also as PNG and PDF, with its numbers as CSV."""
-    from autotelic_plugins.reports.page import write_report
+def _say_results(comparison: "Comparison", metric: str | None, grid: "Grid") -> None:
+    from autotelic_plugins.studies import statistics, tables
 
-    say(f"Wrote {write_report(folder, out, metric)}")
+    conditions = statistics.results(comparison, metric)
+    conditions += statistics.through_memories(conditions, grid)
+    say_table(*tables.result_table(conditions))
+    pairs = tables.difference_table(conditions)
+    for header, rows in (tables.space_table(comparison, conditions[0].metric), pairs):
+        if rows:
+            say()
+            say_table(header, rows)
+    if pairs[1]:
+        say("\n".join([tables.method(conditions), "", *tables.verdicts(conditions)]))
+    for note in (*comparison.notes, *tables.caveats(conditions)):
+        say(note)

@@ -33,6 +33,9 @@ StartFrom = Annotated[
         "--from", metavar="RUN_OR_FILE", help="Start from a stored run, a skill or a file of trials. May be repeated."
     ),
 ]
+Metric = Annotated[
+    str | None, Option(metavar="NAME", help="The metric to compare. By default, the evaluation's first.")
+]
 GoalIndex = Annotated[int | None, Option(min=0, metavar="N", help="A goal that the learner discovered, from 0.")]
 SpaceName = Annotated[
     str | None, Option(metavar="NAME", help="The outcome space of the goals. By default, the one tested first.")

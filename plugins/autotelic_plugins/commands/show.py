@@ -30,7 +30,7 @@ def show(
     plugins: Plugins = None,
 ) -> None:
     """Animate the learned movement toward a goal."""
-    from autotelic_plugins.reports.animation import captioned, play, write_gif
+    from autotelic_plugins.films.animation import captioned, play, write_gif
 
     if to and to.suffix.lower() != ".gif":
         raise InputError(f"{to}: the name must end in .gif.")

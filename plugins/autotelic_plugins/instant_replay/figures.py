@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from autotelic_plugins.reports import Condition, ReportFigure, legend, panels
+from autotelic_plugins.reports import Condition, ReportFigure, by_seeds, legend, panels
+from autotelic_plugins.studies.curves import margin_of
 
 _STARTS = {"": "own start", "_near": "near", "_far": "far", "_unseen": "unseen goals", "_anywhere": "anywhere"}
+_MEAN = ": the mean over seeds, with its 95 % interval"
 _DRIVERS = {
     "revisited": "the learner",
     "raw_senses": "raw senses",
@@ -31,6 +33,7 @@ def rates(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
                 [[final.get(driver + start, np.nan) for start in _STARTS] for final in finals[condition.name]]
             )
             means, spreads = values.mean(axis=0), values.std(axis=0, ddof=min(1, len(values) - 1))
+            margins = margin_of(spreads, len(values))
             look: dict[str, Any] = (
                 {"color": str(0.95 - 0.14 * number), "hatch": ["//", "", "..", "", "xx"][number - 1]}
                 if number
@@ -40,18 +43,20 @@ def rates(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
                 np.arange(len(_STARTS)) + (number - 2.5) * 0.14,
                 means,
                 0.14,
-                yerr=spreads,
+                yerr=np.nan_to_num(margins),
                 edgecolor="black",
                 linewidth=0.4,
                 **look,
             )
             rows += [
                 [condition.name, label, *row]
-                for row in zip(_STARTS.values(), means, spreads, strict=True)
+                for row in zip(_STARTS.values(), means, spreads, means - margins, means + margins, strict=True)
                 if np.isfinite(row[1])
             ]
         axes.set_xticks(range(len(_STARTS)), list(_STARTS.values()))
         axes.set(title=condition.label, xlabel="test", ylabel="share revisited", ylim=(0, 1.05))
         legend(axes, bars, loc="center left", bbox_to_anchor=(1, 0.5))
-    caption = "The share of goals revisited, beside the controls: the mean over seeds and one standard deviation."
-    yield ReportFigure("rates", caption, figure, ["condition", "driver", "test", "mean", "deviation"], rows)
+    caption = f"The share of goals revisited, beside the controls{by_seeds(shown, _MEAN)}."
+    yield ReportFigure(
+        "rates", caption, figure, ["condition", "driver", "test", "mean", "deviation", "low", "high"], rows
+    )

@@ -1,5 +1,6 @@
 """Which strategy was used when."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -7,30 +8,40 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from autotelic import Indices, Run
-from autotelic_plugins.reports.figures import MAX_PANELS, Condition, ReportFigure, legend, panels
+from autotelic_plugins.reports.figures import MAX_PANELS, Condition, ReportFigure, by_seeds, legend, panels
 
-# Paul Tol's light palette, so that a strategy is never taken for a condition.
+# Paul Tol's light palette and then his muted one, so that a strategy is never taken for a condition.
 _SHADES = ["#77AADD", "#EE8866", "#44BB99", "#EEDD88", "#FFAABB", "#99DDFF", "#BBCC33", "#AAAA00", "#777777"]
+_SHADES += ["#332288", "#117733", "#882255", "#CC6677", "#AA4499", "#661100", "#DDDDDD"]
 _OPENING, _BINS = 300, 20
 
 
 def segments(run: Run) -> tuple[Indices, Indices, list[str]]:
-    """For each episode that acted itself: when it began, how many trials it had, and its strategy's name."""
+    """For each episode that acted itself: when it began, how many trials it had, and its strategy's name.
+
+    A strategy that pursued goals in several outcome spaces is named with each.
+    """
     history, episodes = run.history(), {episode.number: episode for episode in run.episodes()}
     firsts = np.flatnonzero(np.diff(history.episodes, prepend=-1))  # Inherited trials have the episode −1.
     acting = [episodes[number] for number in history.episodes[firsts].tolist()]
     uses = [table.get("use") for table in run.scenario().values() if isinstance(table, dict)]
     names = [e.strategy if uses.count(e.strategy) == 1 else f"{e.strategy} [{e.table}]" for e in acting]
+    aimed = {
+        number: space for number, space in zip(history.episodes.tolist(), history.goal_spaces, strict=True) if space
+    }
+    pairs = [(name, aimed.get(episode.number)) for name, episode in zip(names, acting, strict=True)]
+    spaces = Counter(name for name, space in {*pairs} if space)
+    names = [f"{name}: {space or 'no goal'}" if spaces[name] > 1 else name for name, space in pairs]
     return history.times[firsts], np.diff(firsts, append=len(history.times)), names
 
 
 def strategies(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     shown = [(condition, segments(condition.runs[0])) for condition in conditions[:MAX_PANELS]]
     names = list(dict.fromkeys(name for _, (*_, used) in shown for name in used))
-    if not names:
+    if len(names) < 2:
         return
     shades = {name: _SHADES[number % len(_SHADES)] for number, name in enumerate(names)}
-    figure, both = panels(2, width=4.4, height=0.9 + 0.35 * len(shown))
+    figure, both = panels(2, width=4.4, height=0.9 + 0.4 * len(shown) + 0.05 * len(names))
     longest = max(max(condition.facts["actions"] for condition, _ in shown), 1)
     for axes, span in zip(both, (min(_OPENING, longest), longest), strict=True):
         moments, strips = (np.arange(1200) + 0.5) * span / 1200, []
@@ -51,10 +62,11 @@ def strategies(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
         axes.hlines(range(1, len(shown)), 0, span, "white", linewidth=4)
         axes.set(xlabel="actions", yticks=[])
     both[0].set_yticks(np.arange(len(shown)) + 0.5, [condition.label for condition, _ in shown])
-    legend(figure, {name: Patch(color=shade) for name, shade in shades.items()}, loc="outside upper right", ncols=4)
+    legend(figure, {name: Patch(color=shade) for name, shade in shades.items()})
     yield ReportFigure(
         "chronology",
-        "The chronology of strategies in the first seed: its opening, and the whole run. White is idle time.",
+        f"The chronology of strategies{by_seeds(conditions, ' in the first seed')}: the opening, and the whole run. "
+        "White is idle time.",
         figure,
         ["condition", "start", "actions", "strategy"],
         (
@@ -85,6 +97,6 @@ def _shares(conditions: Sequence[Condition], shades: dict[str, str]) -> ReportFi
             below = below + share
             rows += [[condition.name, name, *row] for row in zip(edges[:-1], edges[1:], share, strict=True)]
         axes.set(title=condition.label, xlabel="actions", ylabel="% of episodes", xlim=edges[[0, -1]], ylim=(0, 100))
-    legend(figure, drawn, loc="outside lower center", ncols=3)
-    caption = "How often each strategy was chosen over time, over all seeds."
+    legend(figure, drawn)
+    caption = f"How often each strategy was chosen over time{by_seeds(conditions, ', over all seeds')}."
     return ReportFigure("shares", caption, figure, ["condition", "strategy", "from", "to", "percent"], rows)

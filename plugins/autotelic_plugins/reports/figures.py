@@ -1,23 +1,28 @@
 """What a report is about, and the pieces that its figures share."""
 
 import math
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import combinations
 from typing import Any, TypeVar
 
 import numpy as np
 from attrs import define, frozen
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from autotelic import Run, Snapshot, Space
 from autotelic.api.errors import printable
+from autotelic_plugins.points import axis_titles, views_of
 
 # The palette of Okabe and Ito, then three of Paul Tol's. Past ten, the line style tells conditions apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999933", "#882255", "#332288"]
 MARKERS = "os^Dv<>PX*"
 MAX_PANELS = 24
+_LETTERS = 14.5
+"""In an inch of text."""
 S = TypeVar("S")
 
 
@@ -47,10 +52,12 @@ class Condition:
     name: str
     number: int
     runs: Sequence[Run]
+    alias: str | None = None
 
     @property
     def label(self) -> str:
-        return printable(self.name)[:70]
+        """Its name as a figure shows it, on lines that fit above a panel."""
+        return textwrap.fill(printable(self.alias or self.name), 42, max_lines=3, placeholder="…")
 
     @property
     def colour(self) -> str:
@@ -79,17 +86,34 @@ class Condition:
 
     def axes_of(self, space: str) -> list[str]:
         """The labels of the axes of an outcome space, or of another plane."""
-        return self.spaces[space].labels if space in self.spaces else ["x", "y"]
+        if space not in self.spaces:
+            return [f"{space} x", f"{space} y"]
+        own = self.facts["spaces"]
+        return axis_titles(self.spaces[next(iter(own)) if not space and len(own) == 1 else space])
 
     @property
-    def planes(self) -> list[tuple[int, ...]]:
-        """Up to three views of one or two columns: of the last place in each space, or of the first three axes."""
-        spaces = [tuple(columns) for columns in self.facts["spaces"].values()]
-        if len(spaces) > 1:
-            names = self.spaces[""].axes
-            places = [[column for column in columns if names[column][-2:] in ("_x", "_y")] for columns in spaces]
-            return [tuple(place[-2:]) or columns[:2] for place, columns in zip(places[:3], spaces, strict=False)]
-        return list(combinations(spaces[0][:3], 2)) or spaces
+    def views(self) -> list[tuple[str, tuple[int, ...]]]:
+        """Up to three, each a space and one or two of its axes. The spaces that are tested come first."""
+        scores = self.runs[0].evaluations()
+        tested = [metric.partition("_")[2] for score in scores[-1:] for metric in score.metrics]
+        names = sorted(self.facts["spaces"], key=lambda name: name not in tested)
+        return [(name, axes) for name in names for axes in views_of(self.spaces[name])[: 3 if len(names) == 1 else 1]][
+            :3
+        ]
+
+
+def by_seeds(conditions: Sequence[Condition], several: str, one: str = "") -> str:
+    """The words of a caption that fit, since a single run has no seeds to speak of."""
+    return several if any(len(condition.runs) > 1 for condition in conditions) else one
+
+
+def plain_logarithms(axis: Axis) -> None:
+    """Label a logarithmic axis with plain numbers. The default labels are formulas, which are turned off."""
+    low, high = sorted(axis.get_view_interval())
+    steps = (1,) if high > 300 * low else (1, 2, 5) if high > 5 * low else range(1, 10)
+    axis.set_major_locator(LogLocator(subs=steps))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter("")
 
 
 def panels(count: int, width: float = 3.3, height: float = 3.1, most: int = 3) -> tuple[Figure, list[Axes]]:
@@ -107,8 +131,17 @@ def label_plane(axes: Axes, labels: Sequence[str], upright: str = "") -> None:
 
 
 def legend(owner: Axes | Figure, handles: Mapping[str, Any], **options: Any) -> None:
-    """With the labels given, since matplotlib would hide one that starts with an underscore."""
-    owner.legend(list(handles.values()), [printable(label)[:70] for label in handles], frameon=False, **options)
+    """A figure's own lies below it, in as many columns as fit.
+
+    The labels are given, since matplotlib would hide one that starts with an underscore.
+    """
+    labels = [printable(label) for label in handles]
+    if isinstance(owner, Figure):
+        room = int(owner.get_figwidth() * _LETTERS)
+        labels = [textwrap.fill(label, max(room - 8, 10), max_lines=3, placeholder="…") for label in labels]
+        columns = max(room // (max(map(len, labels), default=0) + 8), 1)
+        options = {"loc": "outside lower center", "ncols": columns, "columnspacing": 1.2} | options
+    owner.legend(list(handles.values()), labels, frameon=False, **options)
 
 
 def extent(points: Any) -> Any:

@@ -14,10 +14,13 @@ from autotelic_plugins.reports.figures import (
     MAX_PANELS,
     Condition,
     ReportFigure,
+    by_seeds,
     label_plane,
     legend,
     panels,
+    plain_logarithms,
 )
+from autotelic_plugins.studies.curves import spans_decades
 
 
 def planes(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
@@ -36,8 +39,13 @@ def planes(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
 
 def curves(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     for name in dict.fromkeys(curve.figure for condition in conditions for curve in condition.recorded(Curve)):
-        every = [(c, [curve for curve in c.recorded(Curve) if curve.figure == name]) for c in conditions]
+        every = [
+            (c, [curve for curve in c.recorded(Curve) if curve.figure == name and len(curve.points)])
+            for c in conditions
+        ]
         shown = [(condition, own) for condition, own in every if own][:MAX_PANELS]
+        if not shown:
+            continue
         figure, grid = panels(len(shown), width=4)
         lines = {}
         for axes, (condition, own) in zip(grid, shown, strict=True):
@@ -46,13 +54,12 @@ def curves(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
                 [lines[curve.label]] = axes.plot(*curve.points.T, color=COLOURS[-1 - number % 10], linestyle=style)
             axes.set(title=condition.label, xlabel=printable(own[0].across), ylabel=printable(own[0].up))
             values = np.concatenate([curve.points[:, 1] for curve in own])
-            if len(values) and 0 < 10 * values.min() < values.max():
+            if spans_decades(values):
                 axes.set_yscale("log")
-                axes.yaxis.set_major_formatter("{x:g}")
-                axes.yaxis.set_minor_formatter("")
-        legend(figure, lines, loc="outside lower center", ncols=2)
+                plain_logarithms(axes.yaxis)
+        legend(figure, lines)
         rows = [[c.name, curve.label, *row] for c, own in shown for curve in own for row in curve.points.tolist()]
-        caption = f"{name.capitalize()}, as the first seed last recorded them."
+        caption = f"{name.capitalize()}, as last recorded{by_seeds(conditions, ' in the first seed')}."
         yield ReportFigure(name, caption, figure, ["condition", "curve", own[0].across or "x", own[0].up or "y"], rows)
 
 
@@ -79,8 +86,9 @@ def _plane(name: str, shown: list[tuple[Condition, list[Points | Outlines]]]) ->
         axes.set_aspect("equal", "datalim")
         axes.set_title(condition.label)
         label_plane(axes, condition.axes_of(layers[0].space))
-    legend(figure, handles, loc="outside lower center", ncols=4)
-    caption = f"What the first seed last recorded there: {', '.join(labels)}."
+    legend(figure, handles)
+    first = by_seeds([condition for condition, _ in shown], " in the first seed")
+    caption = f"What was last recorded there{first}: {', '.join(labels)}."
     return ReportFigure(
         name,
         f"{name.removeprefix('marks-').capitalize()}. {caption}",

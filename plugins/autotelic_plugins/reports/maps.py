@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LogNorm, Normalize
-from matplotlib.ticker import LogFormatter
 
 from autotelic import Array, Boxes, Run
 from autotelic_plugins.reports.figures import (
@@ -14,58 +13,70 @@ from autotelic_plugins.reports.figures import (
     MAX_PANELS,
     Condition,
     ReportFigure,
+    by_seeds,
     extent,
     label_plane,
     legend,
     panels,
+    plain_logarithms,
 )
+from autotelic_plugins.studies.curves import spans_decades
 from autotelic_plugins.studies.statistics import common_goals
-from autotelic_plugins.studies.stored import main_test
+from autotelic_plugins.studies.stored import main_test, metric_title
 
 _BINS = 30
+_MEAN = ", as a mean over seeds"
 
 
-def _practised(run: Run, plane: tuple[int, ...]) -> Array:
-    outcomes = run.history().practised.outcomes[:, plane]
-    return np.asarray(outcomes[~np.isnan(outcomes).any(axis=1)])
+View = tuple[str, tuple[int, ...]]
+
+
+def _practised(run: Run, views: Sequence[View]) -> dict[View, Array]:
+    trials, spaces = run.history().practised, run.spaces()
+    found = {(name, axes): spaces[name].of(trials)[:, axes] for name, axes in views}
+    return {view: points[~np.isnan(points[:, 0])] for view, points in found.items()}
 
 
 def explored(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
-    views = [(condition, plane) for condition in conditions for plane in condition.planes][:MAX_PANELS]
-    corners: dict[tuple[int, ...], list[Array]] = {}
-    for condition, plane in views:
-        for outcomes in filter(len, (_practised(run, plane) for run in condition.runs)):
-            corners.setdefault(plane, []).append(extent(outcomes).T)
-    if not (views := [(condition, plane) for condition, plane in views if plane in corners]):
-        return
+    """Each run is read twice, for the extent and for the counts, so that only one is in memory at a time."""
+    conditions = conditions[: MAX_PANELS // max(len(condition.views) for condition in conditions)]
+    corners: dict[View, list[Array]] = {}
+    for condition in conditions:
+        for view, points in (item for run in condition.runs for item in _practised(run, condition.views).items()):
+            if len(points):
+                corners.setdefault(view, []).append(extent(points).T)
+    grids = {
+        view: [np.linspace(low, high, _BINS + 1) for low, high in extent(np.vstack(own))]
+        for view, own in corners.items()
+    }
     histograms = []
-    for condition, plane in views:
-        edges = [np.linspace(low, high, _BINS + 1) for low, high in extent(np.vstack(corners[plane]))]
-        histograms.append(
-            (
-                edges,
-                np.mean([np.histogramdd(_practised(run, plane), edges)[0] for run in condition.runs], axis=0),
-            )
-        )
-    figure, grid = panels(len(views))
-    scale = LogNorm(1 / max(len(c.runs) for c in conditions), max(2, *(counts.max() for _, counts in histograms)))
+    for condition in conditions:
+        totals: dict[View, Array] = {}
+        for view, points in (item for run in condition.runs for item in _practised(run, condition.views).items()):
+            if len(points):
+                totals[view] = totals.get(view, 0) + np.histogramdd(points, grids[view])[0] / len(condition.runs)
+        histograms += [(condition, view, counts) for view, counts in totals.items()]
+    if not histograms:
+        return
+    figure, grid = panels(len(histograms))
+    scale = LogNorm(1 / max(len(c.runs) for c in conditions), max(2, *(counts.max() for *_, counts in histograms)))
     rows: list[list[object]] = []
     mesh = None
-    for axes, (condition, plane), (edges, counts) in zip(grid, views, histograms, strict=True):
+    for axes, (condition, (space, plane), counts) in zip(grid, histograms, strict=True):
+        edges, columns = grids[space, plane], " ".join(str(condition.facts["spaces"][space][axis]) for axis in plane)
         if len(plane) == 1:
             axes.stairs(counts, edges[0], fill=True, color=condition.colour)
         else:
             # An image, since in a PDF each rasterised mesh would keep a buffer as large as the whole figure.
             mesh = axes.pcolorfast(edges[0][[0, -1]], edges[1][[0, -1]], np.ma.masked_equal(counts.T, 0), norm=scale)
-        axes.set_title(condition.label if counts.any() else f"{condition.label}\n(no practice)")
-        label_plane(axes, [condition.axes_of("")[column] for column in plane], "trials per run")
+        axes.set_title(condition.label)
+        label_plane(axes, [condition.axes_of(space)[axis] for axis in plane], "trials per run")
         for cell in np.argwhere(counts):
             centre = [(side[i] + side[i + 1]) / 2 for side, i in zip(edges, cell, strict=True)]
-            rows.append([condition.name, " ".join(map(str, plane)), *[*centre, ""][:2], counts[tuple(cell)]])
+            rows.append([condition.name, columns, *[*centre, ""][:2], counts[tuple(cell)]])
     if mesh:
-        bar = figure.colorbar(mesh, ax=grid, label="trials per run", shrink=0.8, format="{x:g}")
-        bar.ax.yaxis.set_minor_formatter(LogFormatter())  # The default one writes formulas, which are turned off.
-    caption = "The histogram of explored outcomes, as a mean over seeds."
+        plain_logarithms(figure.colorbar(mesh, ax=grid, label="trials per run", shrink=0.8).ax.yaxis)
+    caption = f"The histogram of explored outcomes{by_seeds(conditions, _MEAN)}."
     yield ReportFigure("explored", caption, figure, ["condition", "outcome columns", "x", "y", "trials"], rows)
 
 
@@ -80,7 +91,9 @@ def error_maps(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     tests = [[test for run in condition.runs if (test := main_test(run.snapshots()))] for condition in tested]
     errors = [np.mean([test.errors for test in own], axis=0) for own in tests]
     figure, grid = panels(len(tested))
-    scale = Normalize(0, np.percentile(np.concatenate(errors), 98) or 1)
+    ends = np.percentile(np.concatenate(errors), [10, 98])
+    scale = LogNorm(ends[0], ends[1], clip=True) if (log := spans_decades(ends)) else Normalize(0, ends[1] or 1)
+    title = metric_title("error", tested[0].runs[0])
     rows: list[list[object]] = []
     for axes, condition, (test, *_), error in zip(grid, tested, tests, errors, strict=True):
         goals = test.goals
@@ -89,13 +102,15 @@ def error_maps(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
             goals[:, 0], upright, c=error, s=22, cmap="magma_r", norm=scale, edgecolors="#999999", linewidths=0.3
         )
         axes.set_title(condition.label)
-        label_plane(axes, condition.axes_of(test.space), "error")
+        label_plane(axes, condition.axes_of(test.space), title)
         rows += [[condition.name, value, *goal] for value, goal in zip(error, goals.tolist(), strict=True)]
-    figure.colorbar(dots, ax=grid, label="error", shrink=0.8, extend="max")
+    bar = figure.colorbar(dots, ax=grid, label=title, shrink=0.8, extend="both" if log else "max")
+    if log:
+        plain_logarithms(bar.ax.yaxis)
     header = ["condition", "error", *(f"goal_{i}" for i in range(max(map(len, rows)) - 2))]
     yield ReportFigure(
         "error-map",
-        "The last error at each test goal, as a mean over seeds, on the first two axes.",
+        f"The last error at each test goal{by_seeds(tested, _MEAN)}, on the first two axes.",
         figure,
         header,
         rows,
@@ -148,9 +163,10 @@ def regions(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
         "interest",
         *(f"{side}_{i}" for i in range(max(map(len, rows)) // 2 - 1) for side in ("low", "high")),
     ]
-    yield ReportFigure(
-        "regions", "The first seed's regions with their last interest, and its goals as dots.", figure, header, rows
+    caption = (
+        f"The regions{by_seeds(conditions, ' of the first seed')} with their last interest, and the goals as dots."
     )
+    yield ReportFigure("regions", caption, figure, header, rows)
 
 
 def requests(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
@@ -182,7 +198,8 @@ def requests(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
             )
         axes.set_title(condition.label)
         label_plane(axes, condition.axes_of(""))
-    legend(figure, drawn, loc="outside lower center", ncols=4, markerscale=2)
-    caption = "Who was asked where, over all seeds: the requested goal or, without one, the demonstrated outcome."
+    legend(figure, drawn, markerscale=2)
+    over = by_seeds(taught, ", over all seeds")
+    caption = f"Who was asked where{over}: the requested goal or, without one, the demonstrated outcome."
     rows = [[name, *row] for name, found in points.items() for row in found]
     yield ReportFigure("requests", caption, figure, ["condition", "teacher", "actions", "declined", "x", "y"], rows)

@@ -2,88 +2,75 @@
 
 import base64
 import csv
-import logging
+import hashlib
 import re
 import tempfile
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import jinja2
-import matplotlib.style
 
-from autotelic import InputError, Registry, Run
+from autotelic import InputError
 from autotelic.storage import user_path
 from autotelic_plugins.files.export import cell
 from autotelic_plugins.points import slug
-from autotelic_plugins.reports import choices, curves, layers, maps, wiring
-from autotelic_plugins.reports.figures import Condition, ReportFigure
-from autotelic_plugins.studies import Study, statistics
+from autotelic_plugins.reports.drawing import Drawing, house_style
+from autotelic_plugins.reports.figures import ReportFigure
+from autotelic_plugins.studies import statistics, tables
+from autotelic_plugins.studies.comparison import Comparison, Source, folders_of
 
 _MARK = '<meta name="generator" content="autotelic">'
 _DPI = 200
 _DRAFT = ".draft-"
-# Labels are users' text, so dollar signs must not start a formula. Journals ask for TrueType fonts in PDFs.
-_SETTINGS: Any = {
-    "text.parse_math": False,
-    "pdf.fonttype": 42,
-    "font.size": 9,
-    "axes.titlesize": 9,
-    "axes.formatter.use_mathtext": False,
-}
 
 
-def write_report(folder: str | Path | Run | Study, out: str | Path | None = None, metric: str | None = None) -> Path:
+def write_report(
+    folder: Source | Iterable[Source],
+    out: str | Path | None = None,
+    metric: str | None = None,
+    *,
+    conditions: Sequence[str] | None = None,
+    labels: Mapping[str, str] | None = None,
+    figures: Sequence[str] | None = None,
+    size: tuple[float, float] | None = None,
+    log: bool | None = None,
+) -> Path:
     """Write a page of figures, from what is stored alone. Returns the page's path.
 
     Args:
-        folder: A run or study, or its folder.
-        out: Where to write. By default, report/ in that folder.
-        metric: The one to compare. By default, the evaluation's first.
+        folder: A run or study, its folder, or a list of such.
+        out: Where to write. By default, report/ in that folder or, for several, a folder under reports/.
+        metric: The one to compare. This, `conditions`, `labels` and `log` are as for `figure`.
+        figures: The names of those to draw. By default, all that there is data for.
+        size: In inches: of the named figures, or else of the learning curves.
 
     >>> import autotelic
     >>> write_report(autotelic.run("arm-random", budget=20)).name
     'index.html'
     """
-    folder = folder.folder if isinstance(folder, Run | Study) else user_path(folder)
-    if Study.is_in(folder):
-        manifest, groups = Study(folder).manifest(), Study(folder).runs()
-        title, description = manifest["name"], str(manifest.get("description", ""))
-        seeds = len(manifest["seeds"])
-    else:
-        run, seeds = Run(folder), 1
-        title, description, groups = (
-            run.facts()["name"],
-            run.scenario().get("description", ""),
-            {run.facts()["name"]: [run]},
-        )
-    conditions = [Condition(name, number, runs) for number, (name, runs) in enumerate(groups.items()) if runs]
-    if not conditions:
-        raise InputError(f"{folder} has no finished run yet. Run the same `autotelic compare` again.")
-    results = statistics.results(groups, metric, seeds)
-    chosen, out = out is not None, user_path(out) if out else folder / "report"
+    folders = folders_of(folder)
+    drawing = Drawing(Comparison.of(folders), metric, conditions, labels or {}, size, log)
+    comparison, results = drawing.shown, statistics.results(drawing.shown, metric)
+    chosen, out = out is not None, user_path(out) if out else _default_folder(folders)
     earlier = _earlier_files(out, chosen)
-    tables, notes = [statistics.result_table(results)], statistics.caveats(results)
-    if (pairs := statistics.difference_table(results))[1]:
-        tables.append(pairs)
-        notes.insert(0, statistics.method(results))
+    shown, notes = [tables.result_table(results)], [*comparison.notes, *tables.caveats(results)]
+    if (pairs := tables.difference_table(results))[1]:
+        shown.append(pairs)
+        notes.insert(0, tables.method(results))
     out.mkdir(parents=True, exist_ok=True)
-    # The report is put in place only once it is whole. A user's matplotlibrc has no say in it.
-    with (
-        tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out) as draft,
-        matplotlib.style.context(["default", _SETTINGS]),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        metric = next((result.metric for result in results if result.metric), "")
-        figures = [_saved(figure, Path(draft)) for figure in _figures(conditions, metric, notes)]
+    # The report is put in place only once it is whole.
+    with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out) as draft, house_style():
+        saved = [_saved(figure, Path(draft)) for figure in drawing.figures(figures or None)]
         template = jinja2.Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8"), autoescape=True)
-        versions = conditions[0].facts["versions"]
         page = template.render(
-            title=title, description=description, tables=tables, notes=notes, figures=figures, versions=versions
+            comparison=comparison,
+            verdicts=tables.verdicts(results),
+            tables=shown,
+            notes=[*notes, *drawing.notes],
+            figures=saved,
+            versions=comparison.runs[0].facts()["versions"],
         )
         Path(draft, "index.html").write_text(page, encoding="utf-8")
         for file in earlier:
@@ -93,21 +80,11 @@ def write_report(folder: str | Path | Run | Study, out: str | Path | None = None
     return out / "index.html"
 
 
-def _figures(conditions: Sequence[Condition], metric: str, notes: list[str]) -> Iterator[ReportFigure]:
-    """A plugin's figure that fails is left out with a note, since it may have nothing to do with these runs."""
-    yield from curves.learning_curves(conditions, metric)
-    yield from curves.space_curves(conditions, metric)
-    for draw in (choices.strategies, maps.explored, maps.error_maps, maps.regions, maps.requests, wiring.wiring):
-        yield from draw(conditions)
-    yield from layers.planes(conditions)
-    yield from layers.curves(conditions)
-    offered = Registry().figures
-    for name, function in offered.offers():
-        try:
-            yield from list((resolve_name(function) if isinstance(function, str) else function)(conditions))
-        except Exception as error:
-            notes.append(f'The figure "{name}" failed, and is left out: {error!r}')
-            logging.getLogger("autotelic").warning(notes[-1])
+def _default_folder(folders: Sequence[Path]) -> Path:
+    if len(folders) == 1:
+        return folders[0] / "report"
+    digest = hashlib.sha256(repr(sorted(folder.resolve() for folder in folders)).encode()).hexdigest()[:6]
+    return Path("reports", f"{slug(folders[0].resolve().name)}-and-{len(folders) - 1}-more-{digest}")
 
 
 def _earlier_files(out: Path, chosen: bool) -> list[Path]:

@@ -21,6 +21,7 @@ from autotelic.scenarios import (
     schedule_settings,
 )
 from autotelic_plugins.catalogue import as_toml
+from autotelic_plugins.points import slug
 from autotelic_plugins.studies.seeds import MAX_RUNS, read_seeds
 
 MAX_CONDITIONS = 1000
@@ -62,6 +63,11 @@ class Design:
     """Where each setting or sweep was written, if in a file."""
     own: Mapping[str, Iterable[str]] = field(factory=dict)
     """What each of a file's conditions sets for itself, which the rest of the file does not override."""
+
+    @property
+    def folder(self) -> Path:
+        """Where the study is stored by default."""
+        return Path("studies", slug(self.name))
 
     def conditions(self, registry: Registry) -> dict[str, Plan]:
         """Each scenario with each combination of swept values. One that a sweep does not affect runs once."""
@@ -122,7 +128,7 @@ def design(
     if not sources:
         raise InputError("Name at least one scenario.")
     files = [
-        path for source in sources if not isinstance(source, Scenario) and (path := _study_file(str(source), registry))
+        path for source in sources if not isinstance(source, Scenario) and (path := study_file(str(source), registry))
     ]
     if files and len(sources) > 1:
         raise InputError(f"{files[0].stem} is a study, so it cannot be compared with anything else. Give it alone.")
@@ -147,7 +153,7 @@ def design(
     return result
 
 
-def _study_file(source: str, registry: Registry) -> Path | None:
+def study_file(source: str, registry: Registry) -> Path | None:
     if source in registry.studies:
         return Path(registry.studies[source])
     path = Path(source)
@@ -165,12 +171,12 @@ def _named(loaded: Sequence[tuple[str, Scenario]]) -> dict[str, Scenario]:
     return {source if names.count(scenario.name) > 1 else scenario.name: scenario for source, scenario in loaded}
 
 
-def _flat(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def flat(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads `body.noise = 1` as nested tables, and `"body.noise" = 1` as one key. Both mean the same."""
-    flat: dict[str, Any] = {}
+    found: dict[str, Any] = {}
     for key, value in table.items():
-        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-    return flat
+        found |= flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return found
 
 
 def _structured(kind: type[T], table: object, where: str) -> T:
@@ -198,12 +204,12 @@ def _read(path: Path, registry: Registry) -> Design:
         condition = _structured(_Condition, table, f"{path}: [conditions.{name}]")
         if name in scenarios:
             raise InputError(f'{path}: "{name}" names both a scenario and a condition. Rename the condition.')
-        own = owns[name] = _flat(condition.set)
+        own = owns[name] = flat(condition.set)
         scenarios[name] = load_scenario(condition.scenario, registry, path.parent).with_settings(
             own, dict.fromkeys(own, origin)
         )
     if not scenarios:
         raise InputError(f'{path} names no scenario. Write scenarios = ["NAME", ...].')
-    settings, sweeps = _flat(file.set) | schedule_settings(budget=file.budget), _flat(file.vary)
+    settings, sweeps = flat(file.set) | schedule_settings(budget=file.budget), flat(file.vary)
     origins = dict.fromkeys([*settings, *sweeps], origin)
     return Design(path.stem, file.description, scenarios, read_seeds(file.seeds), settings, sweeps, origins, owns)

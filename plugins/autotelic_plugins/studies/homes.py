@@ -1,9 +1,6 @@
 """The folder of one condition of a study, with its scenario, inputs and runs."""
 
-import hashlib
-import json
 import logging
-import os
 import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -17,7 +14,7 @@ from attrs import frozen
 
 from autotelic import InputError, Run, Trials
 from autotelic.engine import write_trials
-from autotelic.scenarios import Wiring, fingerprint_of, outside_classes, resolved
+from autotelic.scenarios import Wiring, condition_of, fingerprint_of, outside_classes, resolved
 from autotelic.storage import LOCK, copy_inputs, locked
 from autotelic_plugins.points import slug
 
@@ -46,12 +43,7 @@ class Home:
         if wiring.plan.schedule.start_from:
             document["run"]["start_from"] = _SOURCES
         outside = outside_classes(*(component for _, component in sorted(wiring.components.items())))
-        code, decisive = fingerprint_of(outside), document | {"description": "", "run": document["run"] | {"budget": 0}}
-        digest = hashlib.sha256(f"{json.dumps(decisive)}{code}".encode())
-        digest.update(" ".join(map(os.path.normpath, wiring.plan.schedule.sources(0))).encode())
-        for file in inputs.values():
-            digest.update(file.read_bytes())
-        stem = f"{slug(wiring.plan.scenario.name)}-{digest.hexdigest()[:10]}"
+        stem = f"{slug(wiring.plan.scenario.name)}-{condition_of(wiring, wiring.plan.schedule.patterns)}"
         return cls(
             study.resolve(),
             stem,

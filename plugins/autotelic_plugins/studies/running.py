@@ -13,7 +13,6 @@ from autotelic import InputError, Registry
 from autotelic.engine import inherited, wire_for
 from autotelic.scenarios import Plugin, Scenario, schedule_settings
 from autotelic.storage import LOCK, locked, user_path
-from autotelic_plugins.points import slug
 from autotelic_plugins.studies.cluster import run_on_cluster
 from autotelic_plugins.studies.design import design
 from autotelic_plugins.studies.homes import Home
@@ -54,10 +53,11 @@ def compare(
     """
     plugins = [*plugins, *(kind for given in scenarios if isinstance(given, Scenario) for kind in given.plugins)]
     registry = Registry(plugins)
+    plain = not (settings or vary or any(isinstance(given, Scenario) for given in scenarios))
     settings = {**(settings or {}), **schedule_settings(budget=budget)}
     asked = design(scenarios, registry, seeds, settings, vary or {})
     plans = asked.conditions(registry)
-    folder = Path("studies", slug(asked.name)) if out is None else user_path(out)
+    folder = asked.folder if out is None else user_path(out)
     homes, warm = {}, {}
     for name, plan in plans.items():
         homes[name] = Home.of(folder, wiring := wire_for(plan))
@@ -68,7 +68,9 @@ def compare(
     folder.mkdir(parents=True, exist_ok=True)
     study = Study(folder)
     with locked(folder):
-        manifest = {"name": asked.name, "description": asked.description, "seeds": list(asked.seeds)}
+        manifest: dict[str, Any] = {"name": asked.name, "description": asked.description, "seeds": list(asked.seeds)}
+        if plain:  # All that the terminal UI needs to go on with it.
+            manifest["repeat"] = {"scenarios": [*map(str, scenarios)], "budget": budget}
         if not Study.is_in(folder):
             write_manifest(folder, manifest | {"conditions": {}})
         _note_what_is_dropped(study, plans, asked.seeds)

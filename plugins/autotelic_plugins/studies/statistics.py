@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -10,17 +10,16 @@ from attrs import evolve, field, frozen
 from scipy import stats
 
 from autotelic import Array, Errors, InputError, Run, hint
-from autotelic_plugins.points import score_text
+from autotelic_plugins.studies.comparison import Comparison
+from autotelic_plugins.studies.curves import margin_of
 from autotelic_plugins.studies.memories import Grid
-from autotelic_plugins.studies.stored import curve, main_test, parts_of
+from autotelic_plugins.studies.stored import main_test
 from autotelic_plugins.survey.tiles import coverage
 
 ENOUGH_SEEDS = 5
-LEVEL = 0.05
 _ROUNDING = 1e-9
 """Values that agree to this share of their size are equal."""
 
-Table = tuple[list[str], list[list[str]]]
 Goals = list[tuple[str, Array]]
 """For each test of an evaluation, its outcome columns with their weights and angles, and its goals."""
 
@@ -39,6 +38,7 @@ class Result:
     goals: Goals | None = field(factory=list)
     """None if its seeds were tested on different goals."""
     notes: Sequence[str] = ()
+    budget: int = 0
 
     @property
     def scored(self) -> list[float]:
@@ -55,8 +55,7 @@ class Result:
     @property
     def margin(self) -> float:
         """Half the width of Student's 95 % interval of the mean."""
-        count = len(self.scored)
-        return float(stats.t.ppf(1 - LEVEL / 2, count - 1) * _deviation(self.scored) / math.sqrt(count or 1))
+        return float(margin_of(_deviation(self.scored), len(self.scored)))
 
 
 @frozen
@@ -79,7 +78,7 @@ def common_goals(runs: Sequence[Run]) -> Goals | None:
             measure = repr([plain.get(key) for key in ("columns", "weights", "angles")])
             goals[measure, test.goals.tobytes()] = measure, test.goals
         found.append(sorted(goals.values(), key=lambda test: (test[0], test[1].shape, test[1].sum())))
-    return next(iter(found), []) if all(_alike(found[0], other) for other in found) else None
+    return next(iter(found), []) if all(alike(found[0], other) for other in found) else None
 
 
 def coverage_of(run: Run) -> float:
@@ -92,19 +91,20 @@ def coverage_of(run: Run) -> float:
     return coverage(space.embed(test.goals), outcomes[~np.isnan(outcomes[:, 0])], test.tile[0])
 
 
-def results(runs: Mapping[str, Sequence[Run]], metric: str | None, seeds: int) -> list[Result]:
-    """Of `metric` or, by default, of each condition's first. `runs` are the finished ones of so many `seeds`."""
+def results(comparison: Comparison, metric: str | None = None) -> list[Result]:
+    """Of `metric` or, by default, of each condition's first."""
     found, known = [], set()
-    for name, group in runs.items():
+    for name, group in comparison.groups.items():
         finals = [scores[-1].metrics for run in group if (scores := run.evaluations())]
         known |= {key for final in finals for key in final}
         chosen = metric or next((key for final in finals for key in final), "")
-        values = [final.get(chosen, math.nan) for final in finals] + [math.nan] * (seeds - len(finals))
+        values = [final.get(chosen, math.nan) for final in finals] + [math.nan] * (comparison.seeds[name] - len(finals))
         facts = [run.facts() for run in group]
         demonstrations, seconds = (_mean([fact[key] for fact in facts]) for key in ("demonstrations", "seconds"))
         covered, notes = _mean([coverage_of(run) for run in group]), _notes(group, values, chosen)
-        found.append(Result(name, chosen, values, demonstrations, covered, seconds, common_goals(group), notes))
-    if metric and metric not in known and any(runs.values()):
+        goals, budget = common_goals(group), max((fact["actions"] for fact in facts), default=0)
+        found.append(Result(name, chosen, values, demonstrations, covered, seconds, goals, notes, budget))
+    if metric and metric not in known and comparison.runs:
         raise InputError(f'No run has the metric "{metric}". {hint(metric, known)}')
     return found
 
@@ -122,92 +122,13 @@ def through_memories(conditions: Sequence[Result], grid: Grid) -> list[Result]:
 
 def differences(conditions: Sequence[Result]) -> list[Difference]:
     """Every pair that has the same metric, the same test goals and enough seeds."""
-    pairs = [(one, other) for one, other in _pairs(conditions) if _alike(one.goals, other.goals)]
+    pairs = [(one, other) for one, other in _pairs(conditions) if alike(one.goals, other.goals)]
     tests = [(_welch if one.whole and other.whole else _ranks)(one.values, other.values) for one, other in pairs]
     corrected = stats.false_discovery_control([p for p, _ in tests]).tolist() if pairs else []
     return [
         Difference(one, other, _cohen(one, other), float(p), lower)
         for (one, other), p, (_, lower) in zip(pairs, corrected, tests, strict=True)
     ]
-
-
-def space_table(runs: Mapping[str, Sequence[Run]], metric: str) -> Table:
-    """Each condition's final mean in each space."""
-    names = parts_of(metric, [run for group in runs.values() for run in group])
-    curves = {condition: [curve(group, name) for name in names] for condition, group in runs.items() if names}
-    rows = [
-        [condition, *(score_text(own[-1, 2]) if len(own) else "-" for own in every)]
-        for condition, every in curves.items()
-    ]
-    return [metric, *(name.removeprefix(f"{metric}_") for name in names)], rows
-
-
-def result_table(conditions: Sequence[Result]) -> Table:
-    rows = []
-    for result in conditions:
-        scored, seeds, mean, margin = len(result.scored), len(result.values), result.mean, result.margin
-        rows.append(
-            [
-                result.condition,
-                str(seeds) if scored == seeds else f"{scored} of {seeds}",
-                result.metric,
-                score_text(mean) if scored else "-",
-                f"{score_text(mean - margin)} to {score_text(mean + margin)}" if math.isfinite(margin) else "-",
-                _figure(result.demonstrations, ".0f"),
-                _figure(result.coverage, ".2f"),
-                _figure(result.seconds, ".1f"),
-            ]
-        )
-    return ["condition", "seeds", "metric", "mean", "95 % interval", "demos", "coverage", "seconds"], rows
-
-
-def difference_table(conditions: Sequence[Result]) -> Table:
-    rows = []
-    for pair in differences(conditions):
-        first, second = pair.first, pair.second
-        gap = 0.0 if _equal(first.mean, second.mean) else first.mean - second.mean
-        verdict = "not shown" if pair.p >= LEVEL else "first lower" if pair.lower else "first higher"
-        rows.append(
-            [
-                *(first.condition, second.condition, "-" if math.isnan(gap) else score_text(gap, "+")),
-                *(_figure(pair.effect, "+.1f"), f"{pair.p:.2g}"),
-                verdict if first.whole and second.whole else f"{verdict}, by ranks",
-            ]
-        )
-    return ["first", "second", "difference", "d", "p", "verdict"], rows
-
-
-def method(conditions: Sequence[Result]) -> str:
-    text = "Welch's t-test on the final values, with p corrected by Benjamini-Hochberg. The effect size is Cohen's d."
-    if all(result.whole for result in conditions):
-        return text
-    return (
-        f"{text} Where a seed has no finite value, the Mann-Whitney test on ranks is used. "
-        "A seed with no value at all is ranked where it speaks most against a difference."
-    )
-
-
-def caveats(conditions: Sequence[Result]) -> list[str]:
-    """All that a reader must know beside the tables."""
-    found = [f"{result.condition}: {note}" for result in conditions for note in result.notes]
-    found += [
-        f"{result.condition}: its seeds were tested on different goals. Set evaluation.test_goals."
-        for result in conditions
-        if result.goals is None
-    ]
-    tested = [result for result in conditions if result.scored]
-    if unlike := [(one, other) for one, other in combinations(tested, 2) if not _alike(one.goals, other.goals)]:
-        (one, other), more = unlike[0], f", and so were {len(unlike) - 1} more pairs" * (len(unlike) > 1)
-        found.append(
-            f"{one.condition} and {other.condition} were tested on different goals{more}. Their values cannot be "
-            "compared, so there is no verdict. To get one, give all the same evaluation.test_goals."
-        )
-    if len(conditions) > 1 and any(len(result.scored) < ENOUGH_SEEDS for result in conditions):
-        found.append(
-            f"Too few seeds: with fewer than {ENOUGH_SEEDS} finished runs of a condition, "
-            "no difference from it is claimed."
-        )
-    return found
 
 
 def _notes(runs: Sequence[Run], values: Sequence[float], metric: str) -> list[str]:
@@ -232,7 +153,7 @@ def _pairs(conditions: Sequence[Result]) -> list[tuple[Result, Result]]:
     return [(one, other) for one, other in combinations(tested, 2) if one.metric == other.metric]
 
 
-def _alike(one: Goals | None, other: Goals | None) -> bool:
+def alike(one: Goals | None, other: Goals | None) -> bool:
     """The same goals, in any order, up to the last bits."""
     if one is None or other is None or [goals.shape for _, goals in one] != [goals.shape for _, goals in other]:
         return False
@@ -247,7 +168,7 @@ def _same_rows(one: Array, other: Array) -> bool:
 
 def _welch(one: Sequence[float], other: Sequence[float]) -> tuple[float, bool]:
     """p, and whether `one` is the lower."""
-    if _equal(_mean(one), _mean(other)):
+    if equal(_mean(one), _mean(other)):
         return 1.0, False
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Of conditions with no spread.
         p = float(stats.ttest_ind(one, other, equal_var=False).pvalue)
@@ -266,7 +187,7 @@ def _ranks(one: Sequence[float], other: Sequence[float]) -> tuple[float, bool]:
     return min(1.0, 2 * float(min(lower, higher))), bool(lower < higher)
 
 
-def _equal(one: float, other: float) -> bool:
+def equal(one: float, other: float) -> bool:
     return math.isfinite(one) and math.isclose(one, other, rel_tol=_ROUNDING)
 
 
@@ -284,7 +205,3 @@ def _deviation(values: Sequence[float]) -> float:
 
 def _mean(values: Sequence[float]) -> float:
     return sum(values) / len(values) if values else math.nan
-
-
-def _figure(value: float, form: str) -> str:
-    return format(value, form) if math.isfinite(value) else "-"

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from attrs import field, frozen
 
-from autotelic import Array, Errors, InputError, Run, Snapshot
+from autotelic import Errors, InputError, Run, Snapshot
 from autotelic.scenarios import read_toml
 from autotelic.storage import Table, replacing, user_path
+from autotelic_plugins.points import unit_of
 
 MANIFEST = "study.json"
 
@@ -100,30 +101,14 @@ def budget_of(home: Path) -> int | None:
     return next((int(read_toml(path)["run"]["budget"]) for path in home.glob("[!.]*.toml")), None)
 
 
+def metric_title(metric: str, run: Run) -> str:
+    """With its unit, where it is the distance in a test of the run: "error (m)"."""
+    spaces, tests = run.spaces(), [test for own in run.snapshots().values() for test in own.values()]
+    tested = {test.space for test in tests if isinstance(test, Errors) and test.space in spaces}
+    units = {unit_of(spaces[name]) for name in tested if metric in ("error", f"error_{name}")}
+    return f"{metric} ({unit})" if len(units) == 1 and (unit := units.pop()) else metric
+
+
 def main_test(snapshots: Mapping[str, Mapping[str, Snapshot]]) -> Errors | None:
     """The latest test of [evaluation] itself."""
     return next((test for test in snapshots.get("evaluation", {}).values() if isinstance(test, Errors)), None)
-
-
-def parts_of(metric: str, runs: Sequence[Run]) -> list[str]:
-    """The metrics like METRIC_SPACE that these runs have."""
-    found = []
-    for run in runs:
-        scores, spaces = run.evaluations(), run.spaces()
-        found += [name for space in spaces if scores and (name := f"{metric}_{space}") in scores[-1].metrics]
-    return [*dict.fromkeys(found)]
-
-
-def curve(runs: Sequence[Run], metric: str) -> Array:
-    """A row for each evaluation: actions, mean demonstrations, the metric's mean and deviation, and the seeds."""
-    by_actions: dict[int, list[tuple[int, float]]] = {}
-    for run in runs:
-        for score in run.evaluations():
-            if metric in score.metrics:
-                by_actions.setdefault(score.actions, []).append((score.demonstrations, score.metrics[metric]))
-    with np.errstate(invalid="ignore", over="ignore"):  # A score may be infinite.
-        rows = [
-            (actions, *np.mean(pairs, axis=0), np.std(pairs, axis=0, ddof=1)[1] if len(pairs) > 1 else 0, len(pairs))
-            for actions, pairs in sorted(by_actions.items())
-        ]
-    return np.array(rows).reshape(-1, 5)
