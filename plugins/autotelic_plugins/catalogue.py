@@ -60,7 +60,7 @@ def installed(registry: Registry) -> dict[str, Any]:
     for sort, catalogue in {"scenarios": registry.scenarios, "studies": registry.studies}.items():
         for name in catalogue:
             try:
-                description = str(read_toml(catalogue[name]).get("description", ""))
+                description = str(read_toml(catalogue[name]).get("description", "")).partition("\n\n")[0]
                 files[sort].append({"name": name, "package": catalogue.package(name), "description": description})
             except InputError as error:
                 problems.append(str(error))

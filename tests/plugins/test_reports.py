@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from attrs import define
-from PIL import Image
 
 import autotelic
 from autotelic import Trials, parameter
 from autotelic_plugins.bodies.planar_arm import PlanarArm
-from autotelic_plugins.reports import page
+from autotelic_plugins.reports import drawing, page
 from autotelic_plugins.studies import compare
+from autotelic_plugins.studies.comparison import Comparison
 
 
 def figures(folder):
@@ -45,6 +45,7 @@ def test_a_study_has_the_papers_figures_with_the_stored_numbers(cli, few_goals):
     row = list(csv.DictReader(Path("s/report/error-by-actions.csv").read_text().splitlines()))[1]
     errors = [run.evaluations()[1].metrics["error"] for run in study.runs()["fishing-sgim-im"]]
     assert (float(row["mean"]), float(row["deviation"])) == pytest.approx((np.mean(errors), np.std(errors, ddof=1)))
+    assert float(row["high"]) - float(row["mean"]) == pytest.approx(12.7062 * np.std(errors, ddof=1) / 2**0.5, rel=1e-4)
     assert set(re.findall(r'src="(\w+):', Path("s/report/index.html").read_text())) == {"data"}
 
 
@@ -79,7 +80,7 @@ def test_names_stay_text(cli, write):
     html = (stored.folder / "report/index.html").read_text()
     assert "<script>" not in html
     assert "=1+$x^$&amp;" in html
-    assert "'=1+$x^$&" in (stored.folder / "report/chronology.csv").read_text()
+    assert "'=1+$x^$&" in (stored.folder / "report/explored.csv").read_text()
 
 
 def test_a_report_writes_over_nothing_but_a_report(cli, write):
@@ -94,25 +95,53 @@ def test_a_report_writes_over_nothing_but_a_report(cli, write):
     )
 
 
-@pytest.mark.parametrize("scenario", ["fishing-random", "arm-random"])
-def test_show_animates_what_reach_reports(cli, scenario):
-    stored = autotelic.run(scenario, budget=100, settings={"run.evaluate_every": 0})
-    result = cli("show", stored.folder, "--goal", "0.5,-0.2", "--to", "a.gif")
-    assert f"error {autotelic.Skill(stored).reach([0.5, -0.2]).errors[0]:.4f}" in result.out
-    with Image.open("a.gif") as gif:
-        first = np.array(gif.convert("L"))[:400]
-        gif.seek(gif.n_frames - 1)
-        assert gif.n_frames > 5
-        assert (first != np.array(gif.convert("L"))[:400]).sum() > 500
-    assert "needs a display" in cli("show", stored.folder, "--goal", "0,0", "--viewer").err
+def test_loose_runs_are_grouped_by_all_but_their_seed(cli, write):
+    def run(seed, joints=7, goals="x,y\n0.5,0.5\n"):
+        settings = {"body.joints": joints, "evaluation.test_goals": write("g.csv", goals)}
+        return autotelic.run("arm-random", seed=seed, budget=20, settings=settings)
+
+    runs = [run(0), run(1), run(1), run(0, joints=3), run(2, goals="x,y\n0.1,0.5\n")]
+    result = cli("compare", *(one.folder for one in runs))
+    rows = [re.split(" {2,}", line) for line in result.out.splitlines() if line.startswith("arm-random body")]
+    mean = np.mean([one.evaluations()[-1].metrics["error"] for one in runs[:2]])
+    assert [row[1] for row in rows if len(row) > 3] == ["2", "1", "1"]
+    assert (rows[0][3], rows[1][0]) == (f"{mean:.4f}", "arm-random body.joints=3")
+    assert "arm-random-seed1-2 has the scenario and seed of" in result.out
+    assert "stored already" in cli("compare", runs[0].folder, "arm-best").err
 
 
-def test_the_filmed_cast_ends_where_the_trial_lands():
-    stored = autotelic.run("fishing-random", budget=50, settings={"run.evaluate_every": 0})
-    trials, body = stored.trials(), autotelic.check("fishing-random").components["body"]
-    action = trials.actions[~trials.missed][0]
-    film = body.film(action, 5, np.zeros(2))
-    np.testing.assert_allclose(film.trail[-1, :2], body.perform(action[None], np.array([5])).outcomes[0], atol=0.03)
+def test_a_figure_has_the_chosen_conditions_labels_and_size(cli):
+    every = {"run.evaluate_every": 100}
+    runs = [autotelic.run(name, budget=300, settings=every) for name in ("arm-random", "arm-best", "arm-goal-babbling")]
+    chosen = {
+        "conditions": ["arm-best", "arm-random"],
+        "labels": {"arm-best": "Ours, with a long name", "actions": "trials"},
+    }
+    figure = autotelic.figure(runs, size=(2.6, 2.4), **chosen)
+    figure.draw_without_rendering()
+    [axes], [key] = figure.axes, figure.legends
+    assert [text.get_text() for text in key.get_texts()] == ["Ours, with a long name", "arm-random"]
+    assert (axes.get_xlabel(), axes.get_yscale(), axes.lines[0].get_color()) == ("trials", "log", "#E69F00")
+    assert axes.lines[0].get_ydata().tolist() == [score.metrics["error"] for score in runs[1].evaluations()]
+    assert 0 <= figure.get_tightbbox().x0 < figure.get_tightbbox().x1 <= 2.6
+    for words, message in {
+        ("--figure", "eror-map"): '"error-map"',
+        ("--label", "acts=x"): '"actions"',
+        ("--size", "3"): "3.5x2.5",
+    }.items():
+        assert (
+            message
+            in cli("report", runs[0].folder, *words, *["--figure=error-by-actions"] * (words[0] != "--figure")).err
+        )
+
+
+def test_a_single_run_has_units_and_no_word_of_seeds(few_goals):
+    run = autotelic.run("fishing-sgim-d", budget=100, settings=few_goals)
+    with drawing.house_style():
+        drawn = {one.name: one for one in drawing.Drawing(Comparison.of(run), None, None, {}, None, None).figures()}
+    assert not [one.caption for one in drawn.values() if "seed" in one.caption]
+    assert drawn["explored"].figure.axes[0].get_xlabel() == "outcome x (m)"
+    assert drawn["error-by-actions"].figure.axes[0].get_xlabel() == "error (m)"
 
 
 def test_a_report_ignores_matplotlibrc_and_replaces_the_last_only_once_it_is_whole(monkeypatch):
@@ -123,9 +152,9 @@ def test_a_report_ignores_matplotlibrc_and_replaces_the_last_only_once_it_is_who
     folder = autotelic.run("arm-random", budget=20).folder
     index = page.write_report(folder)
     before = {file.name: file.read_bytes() for file in index.parent.iterdir()}
-    monkeypatch.setattr(page.wiring, "wiring", lambda _: 1 / 0)
+    monkeypatch.setattr(drawing.wiring, "wiring", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         page.write_report(folder)
     assert {file.name: file.read_bytes() for file in index.parent.iterdir()} == before
-    monkeypatch.setattr(page, "_figures", lambda *_: [])
+    monkeypatch.setattr(drawing.Drawing, "figures", lambda *_: [])
     assert [file.name for file in page.write_report(folder).parent.iterdir()] == ["index.html"]

@@ -19,7 +19,7 @@ from autotelic_plugins.studies.design import design
 from autotelic_plugins.studies.homes import Home
 from autotelic_plugins.studies.seeds import read_seeds
 from autotelic_plugins.studies.statistics import Result, differences
-from autotelic_plugins.studies.tables import difference_table, result_table, verdicts  # noqa
+from autotelic_plugins.studies.tables import difference_table, result_table
 from autotelic_plugins.survey.tiles import coverage
 
 FRAGILE = """

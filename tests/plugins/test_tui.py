@@ -1,22 +1,23 @@
 import asyncio
 import functools
 import inspect
+import re
+import shutil
 import time
 import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
-from textual.widgets import DataTable, Input, OptionList
+from textual.widgets import OptionList
 
 import autotelic
-from autotelic import Run
+from autotelic import Run, Study
+from autotelic_plugins.tui import launcher
 from autotelic_plugins.tui.app import Autotelic
-from autotelic_plugins.tui.chart import Chart
-from autotelic_plugins.tui.common import Choice, Notice, Prompt
-from autotelic_plugins.tui.compose import Field
-from autotelic_plugins.tui.stored import curves_of
-from autotelic_plugins.tui.teach import Teach
+from autotelic_plugins.tui.composing.fields import Field
+from autotelic_plugins.tui.dialogs import Choice, Notice, Prompt
+from autotelic_plugins.tui.teaching.teach import Teach
 
 SHORT = 'extends = "arm-sagg-riac"\n[run]\nbudget = {}\n'
 
@@ -36,7 +37,7 @@ def screen(app):
 
 async def until(pilot, wanted):
     """Wait for a text to be on the screen, or for a function to give true."""
-    deadline = time.monotonic() + 90
+    deadline = time.monotonic() + 45
     while not (wanted in screen(pilot.app) if isinstance(wanted, str) else wanted()):
         assert time.monotonic() < deadline, screen(pilot.app)
         await pilot.pause(0.05)
@@ -44,7 +45,7 @@ async def until(pilot, wanted):
 
 async def choose(pilot, prefix):
     listing = pilot.app.focused
-    listing.highlighted = next(i for i, option in enumerate(listing.options) if str(option.prompt).startswith(prefix))
+    listing.highlighted = next(i for i, option in enumerate(listing.options) if prefix in str(option.prompt))
     await pilot.pause()
 
 
@@ -79,7 +80,7 @@ async def test_browsing_shows_text_as_text_and_survives_mistakes(write):
     write("odd.toml", 'description = "[bold]x[/] \\u001b[31m"\nextends = "arm-random"')
     write("broken.toml", "[body")
     async with Autotelic().run_test(size=(80, 24)) as pilot:
-        await until(pilot, "[teacher] repertoire")
+        await until(pilot, "Look at the splashes")
         await choose(pilot, "odd.toml")
         await until(pilot, "[bold]x[/] \\x1b[31m")
         await choose(pilot, "broken.toml")
@@ -87,12 +88,20 @@ async def test_browsing_shows_text_as_text_and_survives_mistakes(write):
         await pilot.press("r")
         await until(pilot, "cannot run")
         await pilot.press("escape", "question_mark")
-        await until(pilot, "Teaching")
+        await until(pilot, "How to read Scenarios")
         await pilot.press("escape")
         for size in ((160, 50), (20, 6), (80, 24)):
             await pilot.resize_terminal(*size)
-            await pilot.press("3", "4", "1")
+            await pilot.press("3", "4", "5", "1")
         await until(pilot, "r Run")
+        await pilot.press("slash", *"wide", "enter")
+        await until(pilot, "fishing-sgim-d, wide: 5,000")
+        assert "1 of 5" in screen(pilot.app)
+        await pilot.press("colon")
+        await pilot.press(*"go to runs")
+        await until(pilot, "Key 4")
+        await pilot.press("enter")
+        await until(pilot, "Nothing is stored")
 
 
 @in_loop
@@ -109,10 +118,12 @@ async def test_composing_and_saving(write):
         await choose(pilot, "[body]")
         await until(pilot, "line_segments")
         await pilot.press("enter", "7")
-        await until(
-            pilot, lambda: "at most 1, not 7" in str(pilot.app.query(Field).first().query_one(".mistake").content)
-        )
-        pilot.app.query(Input).first().value = "0.01"
+        field = pilot.app.query(Field).first()
+        await until(pilot, lambda: "at most 1, not 7" in str(field.mistake.content))
+        await pilot.press("escape", "r")
+        await until(pilot, "cannot run")
+        assert pilot.app.pane is pilot.app.form
+        field.input.value = "0.01"
         await pilot.press("escape")
         await choose(pilot, "[memory]")
         await pilot.press("w")
@@ -122,12 +133,19 @@ async def test_composing_and_saving(write):
         await pick(pilot, "mine")
         await answer(pilot, "second")
         await until(pilot, "[copy-second] imitation")
+        await pilot.press("1")
+        await choose(pilot, "arm-best")
+        await pilot.press("e")
+        await pick(pilot, "Keep them")
+        await until(pilot, "not saved: fishing")
         await pilot.press("s")
         await answer(pilot, "taken.toml")
         await pick(pilot, "Keep")
         await pilot.press("s")
         await answer(pilot, "sub/new")
-        await until(pilot, Path("sub/new.toml").exists)
+        await until(pilot, lambda: not pilot.app.form.draft.changed)
+        scenario = pilot.app.form.draft.to_run()
+    assert (scenario.name, scenario.description) == ("new", "A variant of fishing-sgim-im")
     assert Path("taken.toml").read_text() == "# mine"
     saved = tomllib.loads(Path("sub/new.toml").read_text())
     assert (saved["extends"], saved["body"], saved["memory"]) == (
@@ -143,29 +161,100 @@ async def test_composing_and_saving(write):
 
 
 @in_loop
-async def test_queueing_watching_trying_and_looking_back(write, same):
-    write("a.toml", SHORT.format(2000))
+async def test_from_a_model_file_to_a_scenario():
+    shutil.copy(Path(__file__).parents[2] / "docs/examples/two-links.xml", ".")
+    async with Autotelic().run_test(size=(80, 24)) as pilot:
+        await pilot.pause()
+        await pilot.press("n")
+        await pick(pilot, "two-links.xml")
+        await pick(pilot, "hand (site")
+        await answer(pilot, "links")
+        await until(pilot, "No mistakes")
+        await choose(pilot, "[body]")
+        await until(pilot, "MJCF or URDF")
+        await pilot.press("enter", "down", "z")
+        await until(
+            pilot, lambda: [field.label for field in pilot.app.query(Field) if field.mistake.display] == ["outcome"]
+        )
+        await pilot.press("ctrl+l")
+        await pick(pilot, "elbow (joint")
+        await until(pilot, "No mistakes")
+        await pilot.press("escape", "s")
+        await answer(pilot, "links.toml")
+        await until(pilot, lambda: not pilot.app.form.draft.changed)
+    assert 'outcome = "elbow"  # Add' in Path("links.toml").read_text()
+
+
+@in_loop
+async def test_queueing_watching_trying_and_managing(write, same):
+    write("a.toml", SHORT.format(600))
     async with Autotelic().run_test(size=(160, 50)) as pilot:
         await pilot.pause()
         await choose(pilot, "a.toml")
         await pilot.press("s")
-        await answer(pilot, "3-4")
+        await answer(pilot, "3-5")
+        await until(pilot, "2 queued")
+        pilot.app.queue.cancel(Path("runs/a-seed5"))
         await until(pilot, "seed 4: finished")
-        assert "100% sagg-riac" in screen(pilot.app)
+        assert "100.0% sagg-riac" in screen(pilot.app)
         await pilot.press("right", "up", "enter")
         await until(pilot, "@ outcome: goal")
-        await until(pilot, lambda: "@" in pilot.app.query_one(Chart).render().plain)
-        await pilot.click(Chart, offset=(60, 10))
-        assert (pilot.app.query_one(Chart).point > 0.3).all()
+        await until(pilot, lambda: "@" in pilot.app.watcher.map.render().plain)
+        await pilot.click(pilot.app.watcher.map, offset=(60, 10))
+        assert (pilot.app.watcher.map.point > 0.3).all()
+        await pilot.press("r")
+        await until(pilot, lambda: any("It has finished" in note.message for note in pilot.app._notifications))
+        await pilot.press("e")
+        await answer(pilot, "1,000")
+        await until(pilot, "1,000/1,000")
+        assert "outcome: goal" not in screen(pilot.app)
+        await until(pilot, "seed 4: finished")
         await pilot.press("4")
-        await until(pilot, "2 stored here")
-        await pilot.press("space", "down", "space")
-        await until(pilot, lambda: screen(pilot.app).count("a-seed3") == screen(pilot.app).count("a-seed4") == 2)
+        await until(pilot, "a, seeds 3,5")
+        await choose(pilot, "a, seeds")
+        await pilot.press("right", "down", "down")
+        await until(pilot, lambda: re.search("a-seed5 +stopped +0/600", screen(pilot.app)))
+        await pilot.press("d")
+        await pick(pilot, "Keep")
+        await until(pilot, lambda: pilot.app.focused is pilot.app.runs.listing)
+        assert Path("runs/a-seed5").exists()
+        await pilot.press("d")
+        await pick(pilot, "Delete")
+        await until(pilot, "2 runs")
+        await choose(pilot, "a-seed3")
+        await pilot.press("space")
+        await choose(pilot, "a-seed4")
+        await pilot.press("space", "c")
+        await until(pilot, "The budgets differ")
+        assert "a run.budget=600" in screen(pilot.app)
+        await pilot.press("4", "space", "f")
+        await pick(pilot, "arm-best")
+        await until(pilot, 'start_from = "runs/a-seed3"')
+    assert sorted(path.name for path in Path("runs").iterdir()) == ["a-seed3", "a-seed4"]
+    same(Run("runs/a-seed4"), autotelic.run("a.toml", seed=4, budget=1000))
+
+
+@in_loop
+async def test_marked_scenarios_become_a_study_with_a_verdict(write, monkeypatch):
+    write("a.toml", 'extends = "arm-random"\n[run]\nbudget = 300')
+    write("b.toml", 'extends = "a.toml"\n[memory]\nuse = "regression"')
+    monkeypatch.setattr(launcher, "has_display", lambda: True)
+    async with Autotelic().run_test(size=(80, 24)) as pilot:
+        opened = []
+        monkeypatch.setattr(pilot.app, "open_url", opened.append)
+        await pilot.pause()
+        await pilot.press("home", "space", "down", "space", "c")
+        await answer(pilot, "0-4")
+        await until(pilot, "has a lower error than a")
+        means = [
+            np.mean([run.evaluations()[-1].metrics["error"] for run in own])
+            for own in Study("studies/a_b").runs().values()
+        ]
+        assert f"b ({means[1]:.4f}) has a lower error than a ({means[0]:.4f})." in screen(pilot.app)
         await pilot.press("w")
-        await until(
-            pilot, lambda: any("</html>" in page.read_text() for page in Path().glob("runs/*/report/index.html"))
-        )
-    same(Run("runs/a-seed4"), autotelic.run("a.toml", seed=4))
+        await until(pilot, lambda: opened)
+    assert opened == [(page := Path("studies/a_b/report/index.html")).resolve().as_uri()]
+    assert "has a lower error" in page.read_text(encoding="utf-8")
 
 
 @in_loop
@@ -185,7 +274,7 @@ async def test_pausing_stopping_resuming_and_quitting(write):
         await pilot.press("p")
         await until(pilot, lambda: Run("runs/a-seed0").facts()["actions"] > spent)
         await pilot.press("x")
-        await until(pilot, "not running here")
+        await until(pilot, "seed 0: stopped")
         spent = Run("runs/a-seed0").facts()["actions"]
         await pilot.press("r")
         await until(pilot, lambda: Run("runs/a-seed0").facts()["actions"] > spent)
@@ -211,8 +300,9 @@ async def test_a_failing_plugin_and_a_damaged_run_leave_it_up(write):
         await until(pilot, "KeyError: '[oops]'")
         assert isinstance(pilot.app.screen, Notice)
         await pilot.press("escape", "4")
-        await until(pilot, lambda: pilot.app.query_one(DataTable).row_count == 2)
-        await pilot.press("down", "enter")
+        await until(pilot, lambda: "damaged" in screen(pilot.app) and "failed" in screen(pilot.app))
+        await choose(pilot, "junk")
+        await pilot.press("enter")
         await until(pilot, "is damaged")
 
 
@@ -225,11 +315,12 @@ async def test_it_follows_a_run_that_something_else_writes():
     )
     async with Autotelic().run_test(size=(120, 40)) as pilot:
         await pilot.press("4")
-        await until(pilot, "1 stored here")
+        await until(pilot, "1 run")
         await pilot.press("enter")
         await until(pilot, "goal (5)")
         assert all(word in screen(pilot.app) for word in ("losses", "revisited_far", "☼"))
         await pilot.resize_terminal(80, 24)
+        await until(pilot, "% revisited_anywhere")
         await asyncio.to_thread(autotelic.resume, stored.folder, budget=1100)
         await until(pilot, "1,100/1,100")
         await pilot.press("enter")
@@ -252,23 +343,34 @@ async def test_teaching(write):
         await choose(pilot, "a.toml")
         await pilot.press("r")
         await asked(0)
-        await pilot.press("down", "plus", "plus", "g")
-        await until(pilot, "Preview it first")
-        await pilot.press("p")
-        await until(pilot, "Give it")
-        await pilot.press("g")
+        teach = pilot.app.screen
+        await until(pilot, "It lands at")
+        await pilot.click(teach.map, offset=(teach.map.size.width // 2, 5))
+        await until(pilot, lambda: len(teach.previews) == 2 and not teach.busy)
+        steered = teach.previews[-1]
+        assert (
+            np.linalg.norm(steered.outcome - teach.map.point)
+            < 0.05
+            < np.linalg.norm(steered.outcome - teach.previews[0].outcome)
+        )
+        await pilot.press("j", "down", "plus")
+        await until(pilot, lambda: len(teach.previews) == 3 and not teach.busy and "joint_1" in screen(pilot.app))
+        assert np.flatnonzero(teach.previews[-1].action - steered.action).tolist() in ([1], [])
+        await pilot.press("u", "g")
         await asked(1)
         await pilot.press("d")
         await asked(2)
+        assert "Given so far: 1" in screen(pilot.app)
         await pilot.press("x")
-        await until(pilot, "not running here")
+        await until(pilot, "seed 0: stopped")
         await pilot.press("r")
         for count in (2, 3, 4):
             await asked(count)
             await pilot.press("d")
         await until(pilot, "finished")
     [shown] = Run("runs/a-seed0").demonstrations()
-    np.testing.assert_allclose(shown.trajectory.positions[-1], [0, 0.2 * np.pi / 3, 0, 0, 0, 0, 0])
+    np.testing.assert_allclose(shown.trajectory.positions[-1], steered.action * np.pi / 3)
+    assert len(Run("runs/a-seed0").trials()) == 50  # No preview is among them.
 
 
 def test_demonstrations_can_be_exported_for_the_file_teacher(cli):
@@ -284,8 +386,3 @@ def test_demonstrations_can_be_exported_for_the_file_teacher(cli):
     assert again.demonstrations()[0].outcome.tolist() in [
         pytest.approx(shown.outcome.tolist()) for shown in stored.demonstrations()
     ]
-
-
-def test_runs_with_one_name_each_get_a_curve():
-    folders = [autotelic.run("arm-random", budget=5, out=f"{parent}/same").folder for parent in "ab"]
-    assert len(curves_of(folders)[1]) == 2

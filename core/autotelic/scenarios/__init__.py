@@ -8,8 +8,17 @@ from autotelic.scenarios.description import Description
 from autotelic.scenarios.fields import Parameter, parameters_of
 from autotelic.scenarios.fingerprints import fingerprint, fingerprint_of, outside_classes
 from autotelic.scenarios.objects import compose
-from autotelic.scenarios.plan import Plan, ScenarioError, Schedule, make_plan, schedule_settings
-from autotelic.scenarios.reading import CHANGES, SPACES, Origin, Scenario, Typed, load_scenario, read_toml
+from autotelic.scenarios.plan import ROOTS, Plan, ScenarioError, Schedule, make_plan, schedule_settings
+from autotelic.scenarios.reading import (
+    CHANGES,
+    SPACES,
+    Origin,
+    Scenario,
+    Typed,
+    drafted_scenario,
+    load_scenario,
+    read_toml,
+)
 from autotelic.scenarios.registry import Plugin, Registry
 from autotelic.scenarios.resolving import condition_of, resolved, stored_plan
 from autotelic.scenarios.spaces import SpaceSettings
@@ -17,6 +26,7 @@ from autotelic.scenarios.wiring import Wiring, wire
 
 __all__ = [
     "CHANGES",
+    "ROOTS",
     "SPACES",
     "ChangeSettings",
     "Description",
@@ -33,6 +43,7 @@ __all__ = [
     "Wiring",
     "compose",
     "condition_of",
+    "drafted_scenario",
     "fingerprint",
     "fingerprint_of",
     "load_scenario",

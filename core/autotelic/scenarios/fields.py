@@ -41,6 +41,15 @@ class Parameter:
         return item if is_link else None
 
     @property
+    def takes_text(self) -> bool:
+        """Whether what is typed for it is text, even if it looks like a number."""
+        return self.type in (str, Path, self.needs) or get_origin(self.type) is Literal
+
+    @property
+    def takes_paths(self) -> bool:
+        return Path in (self.type, *get_args(self.type))
+
+    @property
     def expects(self) -> str:
         """What to write, in words."""
         return self._in_words(whole=False)

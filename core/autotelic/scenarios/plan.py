@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_origin
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, frozen, has
 
@@ -264,7 +264,7 @@ class _Checker:
         if value is REQUIRED:
             raise InputError(f"needs {spec.name}: {spec.expects}. {spec.help}")
         if isinstance(value, Typed):
-            value = value.read(spec.type in (str, Path, spec.needs) or get_origin(spec.type) is Literal)
+            value = value.read(spec.takes_text)
         value = spec.read(value)
         for target in ([value] if isinstance(value, str) else value) if spec.needs else ():
             if target not in self.tables or target == "run":

@@ -109,6 +109,11 @@ def load_scenario(source: str | Path | Scenario, registry: Registry, folder: Pat
     return _load(_find(str(source), folder, registry), registry, ())
 
 
+def drafted_scenario(text: str, path: Path, registry: Registry) -> Scenario:
+    """What the file at `path` would be with this text. A table that nothing uses is left out, and is no mistake."""
+    return _load(path, registry, (), _parse(text, path.name))
+
+
 def parse_scenario(name: str, text: str, origin: Origin) -> Scenario:
     """A scenario that extends nothing, such as a stored run's."""
     document = _parse(text, origin.label)
@@ -159,13 +164,13 @@ def _find(source: str, folder: Path, registry: Registry) -> Path:
     raise InputError(f'There is no scenario or file "{source}". {hint(source, [*registry.scenarios, *nearby])}')
 
 
-def _load(path: Path, registry: Registry, children: tuple[Path, ...]) -> Scenario:
+def _load(path: Path, registry: Registry, children: tuple[Path, ...], draft: dict[str, Any] | None = None) -> Scenario:
     chain = (*children, path.resolve())
     if chain[-1] in children:
         raise InputError(f"Scenarios extend each other in a loop: {' → '.join(link.name for link in chain)}.")
     if len(children) > MAX_EXTENDS:
         raise InputError(f"{children[0]} extends more than {MAX_EXTENDS} scenarios in a chain, which is the limit.")
-    document = read_toml(path)
+    document, inherited = read_toml(path) if draft is None else draft, bool(children) or draft is not None
     base = Scenario(path.stem)
     if (parent := document.pop("extends", None)) is not None:
         if not isinstance(parent, str):
@@ -178,7 +183,7 @@ def _load(path: Path, registry: Registry, children: tuple[Path, ...]) -> Scenari
     base = evolve(base, files=(*base.files, chain[-1]))
     shipped = path.stem in registry.scenarios and path.is_absolute() and path == registry.scenarios[path.stem]
     return _over(
-        base, document, Origin(path.stem if shipped else str(path), path.absolute().parent, bool(children), shipped)
+        base, document, Origin(path.stem if shipped else str(path), path.absolute().parent, inherited, shipped)
     )
 
 

@@ -4,7 +4,7 @@ It knows no scenario plan and no component. docs/runs.md describes the format.
 """
 
 from autotelic.storage.files import replacing, user_path
-from autotelic.storage.folders import JOURNAL, LOCK, copy_inputs, locked
+from autotelic.storage.folders import JOURNAL, LOCK, copy_inputs, is_locked, locked
 from autotelic.storage.history import History
 from autotelic.storage.reader import Asked, Run, Table
 from autotelic.storage.schema import STORE
@@ -20,6 +20,7 @@ __all__ = [
     "Run",
     "Table",
     "copy_inputs",
+    "is_locked",
     "is_skill",
     "locked",
     "read_skill",

@@ -36,7 +36,7 @@ def locked(folder: Path) -> Iterator[None]:
             "If that made an AskTell, call its close()."
         )
     try:
-        lock = FileLock(folder / LOCK).acquire(blocking=False)
+        lock = FileLock(folder / LOCK).acquire(timeout=0.2)  # `is_locked` holds it for a moment.
     except Timeout:
         raise InputError(f"{folder} is being written by another process. Wait for it, or stop it.") from None
     _held.add(key)
@@ -45,6 +45,18 @@ def locked(folder: Path) -> Iterator[None]:
             yield
     finally:
         _held.discard(key)
+
+
+def is_locked(folder: Path) -> bool:
+    """Whether some program is writing the folder."""
+    from filelock import FileLock, Timeout
+
+    try:
+        if (folder / LOCK).exists():
+            FileLock(folder / LOCK).acquire(blocking=False).lock.release()
+    except OSError as error:
+        return isinstance(error, Timeout)
+    return False
 
 
 def new_folder(parent: Path, name: str) -> Path:

@@ -14,6 +14,7 @@ from autotelic.api.errors import printable
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
+    from rich.table import Table
 
 
 def console(stderr: bool = False) -> "Console":
@@ -34,14 +35,19 @@ def say_json(value: Any) -> None:
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    console().print(table_of(header, rows))
+
+
+def table_of(header: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
     from rich.table import Table
+    from rich.text import Text
 
     table = Table(box=None, pad_edge=False)
     for title in header:
-        table.add_column(printable(title), overflow="fold")
+        table.add_column(Text(printable(title)), overflow="fold")
     for row in rows:
-        table.add_row(*map(printable, row))
-    console().print(table)
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    return table
 
 
 def command_line(*words: object) -> str:

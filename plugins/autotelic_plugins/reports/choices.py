@@ -44,11 +44,11 @@ def strategies(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     figure, both = panels(2, width=4.4, height=0.9 + 0.4 * len(shown) + 0.05 * len(names))
     longest = max(max(condition.facts["actions"] for condition, _ in shown), 1)
     for axes, span in zip(both, (min(_OPENING, longest), longest), strict=True):
-        moments, strips = (np.arange(1200) + 0.5) * span / 1200, []
+        edges, strips = np.linspace(0, span, min(span, 400) + 1), []
         for _, (starts, lengths, used) in shown:
-            at = np.searchsorted(starts, moments, side="right") - 1
+            at = np.searchsorted(starts, edges[1:]) - 1  # The latest episode before the end of each column.
             codes, ends = np.array([*map(names.index, used), np.nan]), np.append(starts + lengths, 0)
-            strips.append(np.where(moments < ends[at], codes[at], np.nan))
+            strips.append(np.where(edges[:-1] < ends[at], codes[at], np.nan))
         palette = ListedColormap(list(shades.values()))
         axes.imshow(
             strips,

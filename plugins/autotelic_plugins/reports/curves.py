@@ -34,7 +34,7 @@ def learning_curves(conditions: Sequence[Condition], metric: str, log: bool | No
     for against, chosen in (("actions", curves), ("demonstrations", taught)):
         if not chosen:
             continue
-        figure, [axes] = panels(1, width=5.4, height=3.6 + 0.1 * min(len(chosen), 20))
+        figure, [axes] = panels(1, width=5.4, height=_height(chosen, 3.6 + 0.1 * min(len(chosen), 20)))
         if lines := _draw(axes, chosen, metric, against, log):
             legend(figure, lines)
         changes = {(at, name) for condition, _ in chosen for name, at in condition.runs[0].changes().items()}
@@ -55,7 +55,7 @@ def space_curves(conditions: Sequence[Condition], metric: str, log: bool | None)
     names = parts_of(metric, [run for condition in conditions for run in condition.runs])[:MAX_PANELS]
     if not (shown := {name: curves for name in names if (curves := _curves(conditions, name))}):
         return
-    figure, grid = panels(len(shown), height=2.6)
+    figure, grid = panels(len(shown), height=max(_height(curves, 2.6) for curves in shown.values()))
     lines, rows = dict[str, Any](), list[list[object]]()
     for axes, (name, curves) in zip(grid, shown.items(), strict=True):
         lines |= _draw(axes, curves, name, "actions", log)
@@ -75,18 +75,27 @@ def _curves(conditions: Sequence[Condition], metric: str) -> Curves:
     return [(condition, curve) for condition, curve in every if np.isfinite(curve.mean).any()]
 
 
+def _are_ends(curves: Curves) -> bool:
+    """Whether each has one evaluation, which makes a bar and no line."""
+    return all(len(curve.mean) == 1 for _, curve in curves)
+
+
+def _height(curves: Curves, usual: float) -> float:
+    return 0.9 + 0.3 * len(curves) if _are_ends(curves) else usual
+
+
 def _rows(curve: MeanCurve, *first: Array) -> list[list[float]]:
     interval = curve.mean - curve.margin, curve.mean + curve.margin
     return [*np.column_stack([*first, curve.mean, curve.deviation, curve.seeds, *interval]).tolist()]
 
 
 def _draw(axes: Axes, curves: Curves, metric: str, against: str, log: bool | None) -> dict[str, Any]:
-    """Returns the lines by their labels. Where each condition has one evaluation, there are bars and no lines."""
+    """Returns the lines by their labels."""
     means = np.concatenate([curve.mean for _, curve in curves])
     log = bool(np.nanmin(means) > 0 and (spans_decades(means) if log is None else log))
     titles = {metric_title(metric, condition.runs[0]) for condition, _ in curves}
     title = printable(titles.pop() if len(titles) == 1 else metric)
-    if len(means) == len(curves):
+    if _are_ends(curves):
         _bars(axes, curves, title, log)
         return {}
     lines = {}
@@ -118,7 +127,9 @@ def _bars(axes: Axes, curves: Curves, title: str, log: bool) -> None:
     for row, mean, end in zip(rows, means, means + np.nan_to_num(margins), strict=True):
         axes.annotate(score_text(mean), (end, row), (4, 0), textcoords="offset points", va="center")
     axes.set_yticks(rows, [condition.label for condition, _ in curves])
-    axes.set(xlabel=title, ylim=(len(rows), -1))
-    axes.margins(x=0.25)
+    axes.set(xlabel=title, ylim=(len(rows) - 0.4, -0.6))
+    axes.margins(x=0.35)
     if log:
         plain_logarithms(axes.xaxis)
+    else:
+        axes.locator_params("x", nbins=3)

@@ -16,6 +16,8 @@ from matplotlib.ticker import LogLocator
 from autotelic import Run, Snapshot, Space
 from autotelic.api.errors import printable
 from autotelic_plugins.points import axis_titles, views_of
+from autotelic_plugins.studies.curves import metrics_of
+from autotelic_plugins.studies.stored import shown_spaces
 
 # The palette of Okabe and Ito, then three of Paul Tol's. Past ten, the line style tells conditions apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999933", "#882255", "#332288"]
@@ -93,10 +95,8 @@ class Condition:
 
     @property
     def views(self) -> list[tuple[str, tuple[int, ...]]]:
-        """Up to three, each a space and one or two of its axes. The spaces that are tested come first."""
-        scores = self.runs[0].evaluations()
-        tested = [metric.partition("_")[2] for score in scores[-1:] for metric in score.metrics]
-        names = sorted(self.facts["spaces"], key=lambda name: name not in tested)
+        """Up to three, each a space and one or two of its axes."""
+        names = shown_spaces(self.facts, metrics_of(self.runs[:1]))
         return [(name, axes) for name in names for axes in views_of(self.spaces[name])[: 3 if len(names) == 1 else 1]][
             :3
         ]
@@ -120,7 +120,8 @@ def panels(count: int, width: float = 3.3, height: float = 3.1, most: int = 3) -
     """A figure with `count` panels of this size in inches, at `most` so many in a row."""
     columns = 2 if count == 4 and most == 3 else min(count, most)
     rows = math.ceil(count / columns)
-    figure = Figure(figsize=(max(width * columns + 0.8, 5), height * rows + 0.3), layout="constrained")
+    figure = Figure(figsize=(max(width * columns + 0.8, 5), height * rows + 0.3))
+    figure.set_layout_engine("compressed", w_pad=0.07, h_pad=0.05)
     return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
 
 

@@ -55,7 +55,7 @@ def explored(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
         for view, points in (item for run in condition.runs for item in _practised(run, condition.views).items()):
             if len(points):
                 totals[view] = totals.get(view, 0) + np.histogramdd(points, grids[view])[0] / len(condition.runs)
-        histograms += [(condition, view, counts) for view, counts in totals.items()]
+        histograms += [(condition, view, counts) for view, counts in totals.items() if np.count_nonzero(counts) > 1]
     if not histograms:
         return
     figure, grid = panels(len(histograms))
@@ -63,7 +63,8 @@ def explored(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     rows: list[list[object]] = []
     mesh = None
     for axes, (condition, (space, plane), counts) in zip(grid, histograms, strict=True):
-        edges, columns = grids[space, plane], " ".join(str(condition.facts["spaces"][space][axis]) for axis in plane)
+        numbers = np.arange(len(condition.facts["rest"]))[condition.spaces[space].columns]
+        edges, columns = grids[space, plane], " ".join(str(numbers[axis]) for axis in plane)
         if len(plane) == 1:
             axes.stairs(counts, edges[0], fill=True, color=condition.colour)
         else:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -32,3 +33,9 @@ def read_seeds(seeds: str | int | Iterable[int]) -> list[int]:
     if not numbers or any(type(seed) is not int or not 0 <= seed < 2**63 for seed in numbers):
         raise InputError('seeds must be whole numbers from 0 up, like [0, 1, 2] or "0-9".')
     return sorted(set(numbers))
+
+
+def seeds_text(seeds: Iterable[int]) -> str:
+    """As `read_seeds` takes them: "0-4,7"."""
+    runs = ([seed for _, seed in run] for _, run in groupby(enumerate(sorted(seeds)), lambda pair: pair[1] - pair[0]))
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
@@ -99,6 +99,14 @@ def finished(folder: Path) -> Run | None:
 def budget_of(home: Path) -> int | None:
     """The budget in the scenario of a condition's folder."""
     return next((int(read_toml(path)["run"]["budget"]) for path in home.glob("[!.]*.toml")), None)
+
+
+def shown_spaces(facts: Mapping[str, Any], metrics: Iterable[str]) -> list[str]:
+    """The spaces of a run that have a map: first those with a metric or a memory of their own, and then the others."""
+    learned = [] if facts.get("parts") else [*facts.get("memories", {}).values()]
+    fixed = [name for name in learned if facts.get("used_spaces", {}).get(name, {}).get("columns")]
+    tested = [name for metric in metrics if (name := metric.partition("_")[2]) in facts["spaces"]]
+    return [*dict.fromkeys([*fixed, *tested, *facts["spaces"]])]
 
 
 def metric_title(metric: str, run: Run) -> str:

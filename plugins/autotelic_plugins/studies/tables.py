@@ -48,7 +48,8 @@ def _with_mean(result: Result) -> str:
 
 
 def _all(results: Sequence[Result]) -> str:
-    return listed([*map(_with_mean, results)], 5)
+    *others, last = map(_with_mean, results)
+    return f"{', '.join(others)} and {last}" if 0 < len(others) < 5 else listed([*others, last], 5)
 
 
 def space_table(comparison: Comparison, metric: str) -> Table:

@@ -3,21 +3,18 @@
 import asyncio
 import threading
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from typing import ClassVar, TypeVar
 
 import numpy as np
+from attrs import define
 from rich.text import Text
-from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Vertical, VerticalScroll
-from textual.screen import ModalScreen
-from textual.widgets import Footer, Input, Label, OptionList, Static
-from textual.widgets.option_list import Option
-from textual_plotext import PlotextPlot
+from textual.containers import Vertical
+from textual.message import Message
 
-from autotelic import Array, InputError
+from autotelic import InputError
 from autotelic.api.errors import printable
 
 T = TypeVar("T")
@@ -55,79 +52,43 @@ async def aside(work: Callable[[], T]) -> T:
     return await asyncio.wrap_future(future)
 
 
-class Curves(PlotextPlot):
-    """Lines that differ in their signs as well as their colours."""
-
-    def show(self, curves: Mapping[str, Array], across: str) -> None:
-        """Each curve is (points, 2)."""
-        self.plt.clear_figure()
-        drawn = {name: points[np.isfinite(points[:, 1])] for name, points in curves.items()}
-        drawn = {name: points for name, points in drawn.items() if len(points)}
-        for number, (name, points) in enumerate(drawn.items()):
-            several = len(drawn) > 1
-            marker = "*o+x#%&="[number % 8] if several or len(points) == 1 else "braille"
-            self.plt.plot(
-                *points.T.tolist(), marker=marker, label=printable(name).replace("\n", " ")[:36] if several else None
-            )
-        if drawn:
-            end = max(points[:, 0].max() for points in drawn.values())
-            self.plt.xlim(0, end)
-            self.plt.xticks([0, end / 2, end], ["0", f"{end / 2:,.0f}", f"{end:,.0f}"])
-            self.plt.xlabel(printable(across))
-        self.refresh()
+def bar(share: float, width: int) -> str:
+    filled = round(width * min(np.nan_to_num(share), 1))
+    return "█" * filled + "─" * (width - filled)
 
 
-class Notice(ModalScreen[None]):
-    """A text to read."""
+class Pane(Vertical):
+    """A tab. Its bindings are also the commands of the palette, and the keys that `?` lists."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,enter,question_mark", "dismiss", "Close", key_display="esc")
-    ]
+    TITLE: ClassVar[str]
+    HELP: ClassVar[str]
+    """How to read it."""
 
-    def __init__(self, title: str, text: str) -> None:
+    @property
+    def is_shown(self) -> bool:
+        return bool(self.region)
+
+    def enter(self) -> None:
+        """Its tab has been chosen."""
+
+
+@define(slots=False, eq=False)
+class _Request(Message):
+    def __attrs_pre_init__(self) -> None:
         super().__init__()
-        self.heading, self.text = title, text
-
-    def compose(self) -> ComposeResult:
-        with VerticalScroll(classes="dialog") as box:
-            box.border_title = plain(self.heading)
-            yield Static(plain(self.text.rstrip()))
-        yield Footer()
 
 
-class Prompt(ModalScreen[str | None]):
-    """A question that is answered by typing."""
+@define(slots=False, eq=False)
+class Edit(_Request):
+    """Open a scenario under Compose, perhaps with a warm start."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Cancel")]
-
-    def __init__(self, question: str, suggestion: str) -> None:
-        super().__init__()
-        self.question, self.suggestion = question, suggestion
-
-    def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog"):
-            yield Label(plain(self.question))
-            yield Input(printable(self.suggestion))
-        yield Footer()
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value.strip() or None)
+    source: str
+    start_from: Path | None = None
 
 
-class Choice(ModalScreen[int | None]):
-    """A question that is answered from a list. Gives the answer's position."""
+@define(slots=False, eq=False)
+class Follow(_Request):
+    """Watch one run, or compare a study or several runs. Without `go`, the tab is not brought up."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Cancel")]
-
-    def __init__(self, question: str, answers: Sequence[str]) -> None:
-        super().__init__()
-        self.question, self.answers = question, answers
-
-    def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog"):
-            yield Label(plain(self.question))
-            yield OptionList(*(Option(plain(answer)) for answer in self.answers))
-        yield Footer()
-
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(event.option_index)
+    folders: list[Path]
+    go: bool = True

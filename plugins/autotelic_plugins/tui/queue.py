@@ -1,9 +1,8 @@
-"""The runs that the terminal UI has been asked to carry out, one at a time."""
+"""The runs and studies that the terminal UI has been asked to carry out, one at a time."""
 
 import asyncio
 import json
 import sys
-from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -20,69 +19,92 @@ class RunQueue:
 
     plugins: Sequence[Path]
     started: Callable[[Path], None]
+    failed: Callable[[Path, str], None]
     ask: Ask
-    waiting: deque[Path] = field(factory=deque)
+    waiting: dict[Path, dict[str, Any]] = field(factory=dict)
+    """The arguments of `resume` for a run, and those of `compare` for a study."""
     current: Path | None = None
     state: str = ""
-    failures: dict[Path, str] = field(factory=dict)
+    doing: str = ""
+    """What holds the current one up, such as making test goals."""
+    failures: set[Path] = field(factory=set)
     _process: asyncio.subprocess.Process | None = None
     _added: asyncio.Event = field(factory=asyncio.Event)
 
-    def add(self, folder: Path) -> None:
-        if folder != self.current and folder not in self.waiting:
-            self.failures.pop(folder, None)
-            self.waiting.append(folder)
+    def add(self, folder: Path, **arguments: Any) -> None:
+        if folder != self.current:
+            self.failures.discard(folder)
+            self.waiting[folder] = arguments
             self._added.set()
+
+    def state_of(self, folder: Path) -> str | None:
+        """None if this queue has nothing to say of it."""
+        if folder == self.current:
+            return self.state
+        return "queued" if folder in self.waiting else "failed" if folder in self.failures else None
 
     def toggle_pause(self) -> None:
         if self.state in ("running", "replaying", "paused"):
             self.state = "running" if self.state == "paused" else "paused"
             self._send(pause=self.state == "paused")
 
-    def stop(self) -> None:
-        if self._process and self._process.stdin:
+    def cancel(self, folder: Path) -> bool:
+        """Stop it, or take it out of the queue. Says whether it was here."""
+        if folder == self.current and self._process and self._process.stdin:
             self.state = "stopping"
             self._process.stdin.close()
+            return True
+        return self.waiting.pop(folder, None) is not None
 
     async def serve(self) -> None:
         while True:
             await self._added.wait()
             while self.waiting:
-                await self._execute(self.waiting.popleft())
+                await self._execute(next(iter(self.waiting)))
             self._added.clear()
 
     async def close(self) -> None:
         self.waiting.clear()
-        if process := self._process:
-            self.stop()
+        if (process := self._process) and self.current:
+            self.cancel(self.current)
             try:
                 await asyncio.wait_for(process.wait(), 3)
             except TimeoutError:
                 process.kill()
 
     async def _execute(self, folder: Path) -> None:
-        pipe, command = asyncio.subprocess.PIPE, ["-P", "-m", "autotelic_plugins.tui.worker", folder, *self.plugins]
-        process = await asyncio.create_subprocess_exec(
-            sys.executable, *map(str, command), stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.DEVNULL, limit=2**24
+        self.current, self.state, failure = folder, "running", ""
+        words = [
+            "-P",
+            "-m",
+            "autotelic_plugins.tui.worker",
+            folder,
+            json.dumps(self.waiting.pop(folder)),
+            *self.plugins,
+        ]
+        pipe = asyncio.subprocess.PIPE
+        process = self._process = await asyncio.create_subprocess_exec(
+            sys.executable, *map(str, words), stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.DEVNULL, limit=2**24
         )
-        self._process, self.current, self.state = process, folder, "running"
         self.started(folder)
         assert process.stdout
         async for line in process.stdout:
             news = json.loads(line)
-            if "error" in news:
-                self.failures[folder] = news["error"]
-            elif "ask" in news and self.state != "stopping":
+            failure, self.doing = news.get("error", failure), news.get("doing", self.doing)
+            if "ask" in news and self.state != "stopping":
                 before, self.state = self.state, "waiting for you"
                 answer = await self.ask(folder, news["ask"])
                 if self.state != "stopping":
                     self.state = before
                     self._send(answer=answer)
-            elif self.state in ("running", "replaying"):
+            elif "replaying" in news and self.state in ("running", "replaying"):
                 self.state = "replaying" if news["replaying"] else "running"
         if await process.wait() and self.state != "stopping":
-            self.failures[folder] = f"The run's process died with status {process.returncode}."
-        self._process, self.current, self.state = None, None, ""
+            failure = f"Its process died with status {process.returncode}."
+        self._process, self.current, self.state, self.doing = None, None, "", ""
+        if failure:
+            self.failures.add(folder)
+            self.failed(folder, failure)
 
     def _send(self, **order: object) -> None:
         if self._process and self._process.stdin:

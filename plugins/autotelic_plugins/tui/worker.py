@@ -1,4 +1,4 @@
-"""Carries out one stored run for the terminal UI, in a process of its own, so that neither can stall the other.
+"""Carries out a run or study for the terminal UI, in a process of its own, so that neither can stall the other.
 
 It reads orders from standard input and writes news to standard output, one JSON value per line.
 """
@@ -16,17 +16,20 @@ from typing import Any
 
 import autotelic
 from autotelic import Demonstration, InputError, Request, Status, Trajectory
+from autotelic.api.progress import listening
 from autotelic.engine import Caller
 
 GRACE = 1.5
 """Seconds that a run has to stop by itself. Its store stays whole even if it does not."""
 
 
-def main(folder: str, *plugins: str) -> None:
-    news = os.fdopen(os.dup(1), "w", buffering=1)
+def main(folder: str, arguments: str, *plugins: str) -> None:
+    news, orders = os.fdopen(os.dup(1), "w", buffering=1), os.fdopen(os.dup(0))
     os.dup2(2, 1)  # What plugins print must not be taken for news.
+    # On Windows, loading a library such as SciPy's hangs while a thread waits on standard input (NumPy's issue 24290).
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    going, told = threading.Event(), 0.0
+    going, told, latest = threading.Event(), 0.0, [""]
     answers: SimpleQueue[Any] = SimpleQueue()
     going.set()
 
@@ -35,7 +38,7 @@ def main(folder: str, *plugins: str) -> None:
 
     def listen() -> None:
         """The input ends when the UI stops the run, quits or dies."""
-        for order in map(json.loads, os.fdopen(os.dup(0))):
+        for order in map(json.loads, orders):
             if "answer" in order:
                 answers.put(order["answer"])
             else:
@@ -52,6 +55,11 @@ def main(folder: str, *plugins: str) -> None:
         while not going.wait(0.1):
             pass
 
+    def progress(doing: str, done: int, total: int) -> None:
+        if (text := f"{doing} {done / total:.0%}" if done < total else "") != latest[0]:
+            latest[0] = text
+            tell(doing=text)
+
     def teach(request: Request) -> Demonstration | None:
         tell(ask=None if request.goal is None else request.goal.tolist())
         while True:
@@ -63,7 +71,12 @@ def main(folder: str, *plugins: str) -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     try:
-        autotelic.resume(folder, plugins=plugins, observer=observe, caller=Caller(teach=teach))
+        with listening(progress):
+            if "scenarios" not in (given := json.loads(arguments)):
+                autotelic.resume(folder, plugins=plugins, observer=observe, caller=Caller(teach=teach), **given)
+            elif failures := autotelic.compare(*given.pop("scenarios"), out=folder, plugins=plugins, **given).failures:
+                (name, seed), text = next(iter(failures.items()))
+                tell(error=f"{len(failures)} of its runs failed. The first was {name}, seed {seed}:\n{text}")
     except KeyboardInterrupt:
         sys.exit(130)
     except InputError as error:
