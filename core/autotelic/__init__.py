@@ -37,6 +37,7 @@ from autotelic.api.films import Film, Stroke
 from autotelic.api.interfaces import Anatomy, Body, Evaluation, GoalSpace, Memory, Strategy, Teacher, World, space_of
 from autotelic.api.parameters import REQUIRED, Options, parameter
 from autotelic.api.primitives import Primitive
+from autotelic.api.progress import tracked
 from autotelic.api.randomness import draw_seeds, random_stream
 from autotelic.api.records import (
     Attempts,
@@ -65,6 +66,7 @@ from autotelic.storage.reader import Run
 if TYPE_CHECKING:
     from autotelic_plugins.asktell import AskTell
     from autotelic_plugins.files.export import export
+    from autotelic_plugins.progress import show_progress
     from autotelic_plugins.reports.drawing import figure
     from autotelic_plugins.reports.page import write_report
     from autotelic_plugins.studies import Study, compare
@@ -75,6 +77,7 @@ _FROM_PLUGINS = {
     "compare": "studies",
     "export": "files.export",
     "figure": "reports.drawing",
+    "show_progress": "progress",
     "write_report": "reports.page",
 }
 """Everyday tools that are built as plugins. Each is imported when it is first used."""
@@ -173,6 +176,8 @@ __all__ = [
     "resume",
     "roll_out",
     "run",
+    "show_progress",
     "space_of",
+    "tracked",
     "write_report",
 ]

@@ -25,7 +25,7 @@ from autotelic.engine.feeding import feed
 from autotelic.engine.outcomes import readable, roll_out
 from autotelic.engine.running import plan_of
 from autotelic.engine.same_body import BodyCheck, outline
-from autotelic.engine.seeds import one_blas_thread
+from autotelic.engine.threads import one_blas_thread
 from autotelic.engine.trajectories import RATE, trajectory_of
 from autotelic.scenarios.description import Description
 from autotelic.scenarios.plan import Plan

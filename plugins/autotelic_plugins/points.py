@@ -28,12 +28,15 @@ def extent_of(*points: Array) -> float:
 
 
 def point_text(point: Array, extent: float, digits: int = 3) -> str:
+    return point_texts(point[None], extent, digits)[0]
+
+
+def point_texts(points: Array, extent: float, digits: int = 3) -> list[str]:
     """With enough decimals to show `digits` figures of `extent`, whatever the units and the offset."""
-    size = float(np.fmax.reduce(np.abs(point), initial=0))
+    size = float(np.fmax.reduce(np.abs(points), axis=None, initial=0))
     decimals = digits - 1 - math.floor(math.log10(extent or size or 1))
-    if decimals > 6 and size < 1e-3:
-        return ", ".join(f"{value:.{digits - 1}e}" for value in point)
-    return ", ".join(f"{value:.{min(max(decimals, 0), 15)}f}" for value in point)
+    form = f"{{:.{digits - 1}e}}" if decimals > 6 and size < 1e-3 else f"{{:.{min(max(decimals, 0), 15)}f}}"
+    return [*map(", ".join([form] * points.shape[1]).format, *points.T.tolist())]
 
 
 def score_text(value: float, sign: str = "") -> str:

@@ -6,14 +6,19 @@ Run as `python tests/benchmarks/speed.py [--explauto PYTHON] [PART...]`. The pee
 import argparse
 import asyncio
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import mujoco.rollout
 import numpy as np
+from scipy.spatial import cKDTree
 
 import autotelic
 from autotelic_plugins.bodies.fishing import Fishing
@@ -36,6 +41,21 @@ def timed(work, repeats=1):
     return min(times)
 
 
+@contextmanager
+def clocked(owner, name):
+    """Gives the seconds of each call of a method or function."""
+    seconds, original = [], getattr(owner, name)
+
+    def call(*arguments, **named):
+        started = time.perf_counter()
+        result = original(*arguments, **named)
+        seconds.append(time.perf_counter() - started)
+        return result
+
+    with mock.patch.object(owner, name, call):
+        yield seconds
+
+
 def say(measure, ours, theirs, unit="s"):
     print(
         f"{measure}: {ours:.4g} against {theirs:.4g} {unit}; ratio {ours / theirs:.2f}, inverse {theirs / ours:.2f}",
@@ -56,7 +76,7 @@ def per_action(scenario, budget, settings=OFF, repeats=1):
 def casts():
     body, actions, seeds = Fishing(), np.random.default_rng(0).uniform(-1, 1, (1000, 25)), np.arange(1000)
     simulator = body._simulator
-    controls = body._controls(actions)(seeds, (np.arange(500) + 0.5) * simulator.model.opt.timestep)
+    controls = body._movements(actions, seeds).at(seeds, (np.arange(500) + 0.5) * simulator.model.opt.timestep)
     bare = timed(
         lambda: mujoco.rollout.rollout(simulator.model, mujoco.MjData(simulator.model), simulator.start, controls), 2
     )
@@ -78,11 +98,9 @@ def casts():
 
 
 def fishing():
-    inside, original = [], mujoco.rollout.Rollout.rollout
     autotelic.run("fishing-sgim-im", budget=100, settings=OFF)  # Imports are start-up.
-    mujoco.rollout.Rollout.rollout = lambda *a, **k: inside.append(timed(lambda: original(*a, **k)))
-    stored = autotelic.run("fishing-sgim-im", threads=1)
-    mujoco.rollout.Rollout.rollout = original
+    with clocked(mujoco.rollout.Rollout, "rollout") as inside:
+        stored = autotelic.run("fishing-sgim-im", threads=1)
     live = stored.summary()["seconds"]
     say("time in MuJoCo against the run, one thread", sum(inside), live)
     stored = autotelic.run("fishing-sgim-im", budget=4999)
@@ -122,6 +140,123 @@ def peers():
 def best():
     seconds = [autotelic.run(name, threads=1).summary()["seconds"] for name in ("fishing-best", "fishing-sgim-d")]
     say("fishing-best against fishing-sgim-d", *seconds, "s")
+
+
+def learner():
+    """All that is not `perform` counts as the learner's: storage and the tests' answers too."""
+    for name, settings in {"with its ten tests": {}, "without tests": OFF}.items():
+        with clocked(Fishing, "perform") as inside:
+            stored = autotelic.run("fishing-best", seed=7, budget=4999, settings=settings, threads=1)
+        live = stored.summary()["seconds"]
+        say(f"fishing-best {name}: the learner against the simulator", live - sum(inside), sum(inside))
+        say(
+            "  going on with it against its time live",
+            timed(lambda run=stored: autotelic.resume(run.folder, budget=5000)),
+            live,
+        )
+
+
+def skills():
+    """One goal at a time, each of them new to the skill."""
+    for scenario in ("arm-goal-babbling", "arm-best", "fishing-best"):
+        stored = autotelic.run(scenario, seed=7, settings=OFF)
+        skill, outcomes = autotelic.Skill(stored), stored.trials().outcomes
+        tree = cKDTree(outcomes := outcomes[~np.isnan(outcomes[:, 0])])
+        goals = np.random.default_rng(0).permutation(outcomes)[:901] + 0.01
+        skill.suggest(goals[-1])
+        ours, theirs = (
+            min(timed(lambda ask=ask, some=some: [*map(ask, some)]) for some in np.split(goals[:900], 3)) / 300e-6
+            for ask in (skill.suggest, tree.query)
+        )
+        say(f"Skill.suggest of {scenario} against a k-d query", ours, theirs, "µs")
+        path = np.linspace(goals[0], goals[1], 1000)
+        say("  along a path", timed(lambda skill=skill, path=path: [*map(skill.suggest, path)]) / 1000e-6, theirs, "µs")
+
+
+def ask_tell():
+    """The last 1,000 of 5,000 actions. The store's own syncs are turned off, and the journal's are taken out."""
+    body, marks = autotelic.check("arm-best").components["body"], {}
+    autotelic.run(
+        "arm-best", settings=OFF, observer=lambda status: marks.setdefault(status.actions // 1000, time.perf_counter())
+    )
+    connect, spent = sqlite3.connect, []
+
+    class Unsynced(sqlite3.Connection):
+        def execute(self, text, *values):
+            return super().execute(text.replace("synchronous = FULL", "synchronous = OFF"), *values)
+
+    unsynced = mock.patch("sqlite3.connect", partial(connect, factory=Unsynced))
+    with unsynced, clocked(os, "fsync") as syncs, autotelic.AskTell("arm-best", "real", tests=False) as loop:
+        for _ in range(5000):
+            syncs.clear()
+            started = time.perf_counter()
+            action = loop.ask().action
+            moving = timed(lambda action=action: spent.append(body.perform(action[None], None).outcomes[0]))
+            loop.tell(spent[-1])
+            spent[-1] = time.perf_counter() - started - moving - sum(syncs)
+    say(
+        "ask and tell against an action of a plain run", 1e6 * np.mean(spent[4000:]), 1000 * (marks[5] - marks[4]), "µs"
+    )
+
+
+def gymnasium():
+    settings = OFF | {"body.use": "gymnasium", "body.env": "HalfCheetah-v5", "body.outcome": [0, 1], "body.steps": 150}
+    for name, scenario in {"goal babbling": "arm-goal-babbling", "the recommended learner": "recommended"}.items():
+        two, one = (autotelic.run(scenario, budget=1500, settings=settings, threads=count) for count in (2, 1))
+        assert two.trials().outcomes.tobytes() == one.trials().outcomes.tobytes()
+        say(f"a half cheetah by {name}, two cores against one", two.summary()["seconds"], one.summary()["seconds"])
+
+
+def printing():
+    folder = autotelic.run("arm-goal-babbling", settings=OFF).folder
+    np.savetxt(
+        "goals.csv", np.random.default_rng(0).uniform(-1, 1, (100_000, 2)), delimiter=",", header="x,y", comments=""
+    )
+    words = "-m", "autotelic", "reach", folder, "--goals", "goals.csv"
+    say(
+        "reach for 100,000 goals against --json",
+        timed(lambda: python(*words), 2),
+        timed(lambda: python(*words, "--json"), 2),
+    )
+
+
+def growth():
+    """The 5,000 actions before 100,000 against those before 10,000."""
+    source = autotelic.run("arm-best", seed=8, settings=OFF)
+    for name, scenario, options in (
+        ("contexts", "mounted-arm", {"settings": OFF}),
+        ("a warm start", "arm-best", {"settings": OFF | {"body.max_angle": 1.0}, "start_from": source}),
+        ("15 spaces", "tools-best", {"settings": OFF}),
+    ):
+        marks = {}
+
+        def observe(status, marks=marks):
+            marks.setdefault(status.actions // 5000, time.perf_counter())
+
+        autotelic.run(scenario, seed=7, budget=100_000, observer=observe, **options)
+        say(f"with {name}, at 100,000 against 10,000", 200 * (marks[20] - marks[19]), 200 * (marks[2] - marks[1]), "µs")
+
+
+def logs():
+    """A planar arm's log at 1 kHz, with a speed and an effort beside each position."""
+    found = []
+    for megabytes in (100, 10):
+        times = np.arange(megabytes * 4000) / 1000
+        joints = np.sin(times[:, None] / 5 + np.arange(7)) * 0.9
+        names = [f"{kind}_{number}" for kind in ("joint", "speed", "effort") for number in range(7)]
+        table = np.column_stack([times // 10, times, joints, joints, joints])
+        np.savetxt("log.csv", table, "%.8f", ",", header=",".join(["demonstration", "time", *names]), comments="")
+        code = "import autotelic\nautotelic.check('recommended', settings={'body.use': 'planar-arm', "
+        code += "'teacher.use': 'repertoire', "
+        peak = []
+        seconds = timed(
+            lambda code=code, peak=peak: peak.append(
+                python("-c", code + f"'teacher.demonstrations': 'log.csv'}})\n{PEAK}")
+            )
+        )
+        found.append((seconds, int(peak[0]) / 1024))
+    say("a log of 100 MB against one of 10 MB", found[0][0], found[1][0])
+    say("  its peak memory", found[0][1], found[1][1], "MB")
 
 
 def scale():
@@ -176,8 +311,7 @@ def commands():
 
 def tui():
     from autotelic_plugins.tui.app import Autotelic
-    from autotelic_plugins.tui.chart import Chart
-    from autotelic_plugins.tui.messages import Follow
+    from autotelic_plugins.tui.common import Follow
 
     async def drive():
         async with Autotelic().run_test(size=(160, 50)) as pilot:
@@ -190,12 +324,13 @@ def tui():
             while app.queue.current:
                 await asyncio.sleep(0.02)
             seconds, waits = time.perf_counter() - started, []
-            app.post_message(Follow(large.folder))
-            chart = app.query_one(Chart)
+            app.post_message(Follow([large.folder]))
+            chart = app.watcher.map
+            await pilot.pause(2)
             drawn, render = asyncio.Event(), chart.render
-            chart.render = lambda: (render(), (chart.cursor != before).any() and drawn.set())[0]
+            chart.render = lambda: (render(), (chart.point != before).any() and drawn.set())[0]
             for key in ["left", "right"] * 30:
-                before, started = chart.cursor.copy(), time.perf_counter()
+                before, started = chart.point.copy(), time.perf_counter()
                 drawn.clear()
                 app.simulate_key(key)
                 await drawn.wait()
@@ -214,7 +349,23 @@ def tui():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (casts, fishing, best, peers, scale, commands, tui)}
+    every = (
+        casts,
+        fishing,
+        best,
+        learner,
+        skills,
+        ask_tell,
+        gymnasium,
+        peers,
+        printing,
+        logs,
+        growth,
+        scale,
+        commands,
+        tui,
+    )
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--explauto", help="a Python 3.7 that has explauto")
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}")

@@ -31,7 +31,7 @@ SECTIONS = {
         name for name in autotelic.__all__ if Ability in getattr(getattr(autotelic, name), "__mro__", ())
     ),
     "Snapshots and films": "Points Outlines Boxes Curve Errors Film Stroke",
-    "Tools": "Box Rows random_stream draw_seeds Registry InputError ContractError hint",
+    "Tools": "Box Rows random_stream draw_seeds show_progress tracked Registry InputError ContractError hint",
 }
 OTHERS = {
     "Testing": {f"testing.{name}": getattr(testing, name) for name in testing.__all__ if name != "RULES"},

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from autotelic_plugins.tui.scenes import scene_of
 from PIL import Image
 
 import autotelic
 from autotelic_plugins.tui.follower import Follower
-from autotelic_plugins.tui.scenes import scene_of
 
 PACKAGE = """
 from pathlib import Path

@@ -233,6 +233,12 @@ class World(Protocol):
             space: Where the goals lie. By default, in the space of the strategy's memory.
         """
 
+    def recall(self, count: int) -> Array | None:
+        """While a resumed run replays: the next `count` stored actions, if it has so many. Otherwise None.
+
+        A strategy may then skip costly work that only yields these actions. It must draw the same random numbers.
+        """
+
     def watch(
         self, teacher: Teacher, goal: Array | None = None, movement: Trajectory | None = None
     ) -> Demonstration | None:

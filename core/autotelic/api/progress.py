@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 Listener = Callable[[str, int, int], None]
 """Is told what is being done, and how many of how many steps are over."""
-_listeners: list[Listener] = []
+LISTENERS: list[Listener] = []
 
 
 def tracked(items: Collection[T], doing: str) -> Iterator[T]:
@@ -16,6 +16,9 @@ def tracked(items: Collection[T], doing: str) -> Iterator[T]:
     >>> sum(tracked(range(4), "adding up"))
     6
     """
+    if len(items) < 2:  # There is no share to tell, and a learner may come here for every action.
+        yield from items
+        return
     try:
         for done, item in enumerate(items):
             tell(doing, done, len(items))
@@ -25,14 +28,14 @@ def tracked(items: Collection[T], doing: str) -> Iterator[T]:
 
 
 def tell(doing: str, done: int, total: int) -> None:
-    for listener in _listeners:
+    for listener in LISTENERS:
         listener(doing, done, total)
 
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    _listeners.append(listener)
+    LISTENERS.append(listener)
     try:
         yield
     finally:
-        _listeners.remove(listener)
+        LISTENERS.remove(listener)

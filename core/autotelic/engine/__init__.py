@@ -11,8 +11,9 @@ from autotelic.engine.outcomes import readable, roll_out, scored, try_all, try_f
 from autotelic.engine.rescoring import rescore
 from autotelic.engine.running import StartFrom, amend, execute, lay_out, plan_of, source_paths, wire_for
 from autotelic.engine.same_body import BodyCheck
-from autotelic.engine.seeds import first_noise_seed, one_blas_thread
+from autotelic.engine.seeds import first_noise_seed
 from autotelic.engine.sources import Caller
+from autotelic.engine.threads import one_blas_thread, own_blas_threads
 from autotelic.engine.trajectories import RATE, trajectory_of
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "inherited",
     "lay_out",
     "one_blas_thread",
+    "own_blas_threads",
     "plan_of",
     "read_trials",
     "readable",

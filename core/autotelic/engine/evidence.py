@@ -11,6 +11,7 @@ from attrs import frozen
 from autotelic.api.abilities import Stepped
 from autotelic.api.arrays import Array, Indices, Mask, sealed
 from autotelic.api.interfaces import Body
+from autotelic.api.progress import tracked
 from autotelic.api.randomness import draw_seeds, random_stream
 from autotelic.api.records import Trials
 from autotelic.engine.outcomes import held, perform, readable
@@ -92,7 +93,7 @@ class Evidence:
         )
         order = order[np.sort(np.unique(order, return_index=True)[1])]
         started, least = time.monotonic(), _SAMPLE if first is None else len(first)
-        for done in range(0, len(order), _SAMPLE):
+        for done in tracked(range(0, len(order), _SAMPLE), "checking the body"):
             spent = time.monotonic() - started
             if done >= least and spent > seconds and spent * len(order) > cheap * done:
                 return

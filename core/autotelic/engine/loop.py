@@ -60,6 +60,9 @@ class Loop:
         stages = [self.clock.stage(ahead) for ahead in range(count)]
         return self._source.contexts(self.trials, stages)
 
+    def recall(self, count: int) -> Array | None:
+        return self._replay.upcoming(count)
+
     def spend(
         self, actions: Array, goals: Array | None, space: str | None, episodes: list[Episode], seen: Array | None = None
     ) -> Trials:

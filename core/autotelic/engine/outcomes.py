@@ -9,6 +9,7 @@ from autotelic.api.abilities import Stepped
 from autotelic.api.arrays import Array, Box, Indices, Rng, sealed
 from autotelic.api.errors import ContractError
 from autotelic.api.interfaces import Anatomy, Body, Memory, space_of
+from autotelic.api.progress import tracked
 from autotelic.api.randomness import draw_seeds
 from autotelic.api.records import Attempts, Trials
 from autotelic.api.spaces import Space
@@ -94,8 +95,11 @@ def held(body: Body) -> Body:
 
 def try_all(attempt: Callable[[Array, Indices], Array], actions: Array, seeds: Indices, body: Anatomy) -> Array:
     """The outcomes that `attempt` gives for these actions and seeds, found in batches small enough to interrupt."""
-    batches = np.array_split(np.arange(len(actions)), -(-len(actions) // BATCH))
-    return np.vstack([readable(attempt(actions[rows], seeds[rows]), body) for rows in batches])
+    return np.vstack([readable(attempt(actions[rows], seeds[rows]), body) for rows in _batches(len(actions))])
+
+
+def _batches(count: int) -> list[Indices]:
+    return np.array_split(np.arange(count), -(-count // BATCH))
 
 
 def roll_out(body: Body, memory: Memory, goals: Array, rng: Rng, starts: Starts | None = None) -> Attempts:
@@ -116,7 +120,7 @@ def roll_out(body: Body, memory: Memory, goals: Array, rng: Rng, starts: Starts 
 def try_from(body: Body, space: Space, states: Array | None, actions: Array, seeds: Indices) -> Array:
     """The outcomes in `space`, from these states or, without them, from each seed's own start."""
     found = []
-    for rows in np.array_split(np.arange(len(actions)), -(-len(actions) // BATCH)):
+    for rows in tracked(_batches(len(actions)), "trying the skill"):
         if states is not None and isinstance(body, Stateful):
             trials = body.step(states[rows], actions[rows], seeds[rows])
         else:

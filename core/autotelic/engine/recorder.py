@@ -9,6 +9,7 @@ from attrs import define, evolve
 
 from autotelic.api.abilities import Recorded
 from autotelic.api.arrays import Array
+from autotelic.api.progress import tell
 from autotelic.api.records import Demonstration, Episode, Origin, Score, Trials
 from autotelic.api.snapshots import Boxes, Errors, Outlines, Points
 from autotelic.engine.clock import Clock
@@ -93,6 +94,7 @@ class StoreRecorder(Recorder):
                 self._counts[name] += int(np.count_nonzero(flags))
         if self._status.replaying and not self._replay.going:
             self._status.replaying, self._started = False, time.monotonic()
+            tell("replaying", 0, 0)
 
     def episodes(self, episodes: list[Episode]) -> None:
         if not (self._replay.going or self._replay.before_seam):
@@ -149,6 +151,7 @@ class StoreRecorder(Recorder):
         self._snapped = time.monotonic()
 
     def _tell(self) -> None:
+        tell("replaying" if self._status.replaying else "actions", self._clock.now, self._clock.budget)
         if self._observer:
             self._status.actions = self._clock.now
             self._observer(self._status)

@@ -29,6 +29,14 @@ _NO_ROWS, _NO_NUMBERS = np.empty((0, 0)), np.empty(0, np.int64)
 _NOTHING = History(Trials(_NO_ROWS, _NO_ROWS), _NO_NUMBERS, _NO_NUMBERS, _NO_ROWS, np.empty(0, object))
 
 
+def _asked_for(trials: Trials) -> Array:
+    return (
+        trials.actions
+        if trials.intended is None
+        else np.where(np.isnan(trials.intended), trials.actions, trials.intended)
+    )
+
+
 class Replay:
     """A position in a stored run, by default an empty one. `trials` and `requests` count what has been handed out."""
 
@@ -79,11 +87,15 @@ class Replay:
         self.trials += len(times) if alike.all() else int(alike.argmin())
         return as_first_given(history.trials[first : self.trials])
 
+    def upcoming(self, count: int) -> Array | None:
+        """What the next trials were asked to do. None lies beyond a seam, since the replay that made it had none."""
+        if self.trials + count > next((seam.trials for seam in self._ahead if self.trials < seam.trials), self._count):
+            return None
+        return _asked_for(self._history.trials[self.trials : self.trials + count])
+
     def compare(self, stored: Trials, actions: Array, now: int) -> Array | None:
         """By how much `actions` differ from those asked for in the trials that were taken last. It is noted."""
-        asked = stored.actions
-        if stored.intended is not None:
-            asked = np.where(np.isnan(stored.intended), asked, stored.intended)
+        asked = _asked_for(stored)
         if (unlike := asked != actions).any():
             self.differs(now, trial=self.trials - len(stored) + int(np.flatnonzero(unlike.any(axis=1))[-1]))
             return np.abs(asked - actions)

@@ -9,7 +9,7 @@ from autotelic.api.randomness import random_stream
 from autotelic.engine.feeding import feed
 from autotelic.engine.outcomes import readable
 from autotelic.engine.running import plan_of
-from autotelic.engine.seeds import one_blas_thread
+from autotelic.engine.threads import one_blas_thread
 from autotelic.scenarios.plan import make_plan
 from autotelic.scenarios.registry import Registry
 from autotelic.scenarios.wiring import wire

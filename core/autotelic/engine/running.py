@@ -1,7 +1,6 @@
 """Checks, starts and resumes runs. The commands are thin covers over these functions."""
 
 import logging
-import os
 import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,8 +22,8 @@ from autotelic.engine.outcomes import BATCH
 from autotelic.engine.recorder import Observer, StoreRecorder
 from autotelic.engine.replay import Replay
 from autotelic.engine.same_body import check_body, outline
-from autotelic.engine.seeds import one_blas_thread
 from autotelic.engine.sources import Caller, CallerBody, Source
+from autotelic.engine.threads import one_blas_thread
 from autotelic.engine.world import RunningWorld
 from autotelic.scenarios.plan import ROOTS, Plan, make_plan, schedule_settings
 from autotelic.scenarios.reading import Scenario, load_scenario
@@ -208,15 +207,17 @@ def execute(
     caller: Caller = _NOBODY,
 ) -> None:
     """Run freshly wired components in a stored run. A caller's trials are each on disk before the next begins."""
-    schedule, threads = wiring.plan.schedule, threads or os.cpu_count() or 1
-    for stage in wiring.stages:
-        for component in stage.having(Threaded).values():
-            component.use_threads(threads)
+    from loky import cpu_count  # It heeds the cores that a cluster or a container allows. `--help` does without it.
+
+    schedule, threads = wiring.plan.schedule, threads or cpu_count()
     with folders.locked(stored.folder), one_blas_thread():
         if schedule.budget < (spent := stored.facts()["actions"]):
             raise InputError(f"{stored.folder} has already spent {spent:,} actions. Give a budget of at least that.")
         history = stored.history()
         about_body = outline(wiring) if stored.is_real else check_body(stored, wiring, history, threads)
+        repeating = (stored.facts() | about_body).get("repeats")  # A body that does not may be a real one.
+        for component in (component for stage in wiring.stages for component in stage.having(Threaded).values()):
+            component.use_threads(threads if repeating or not isinstance(component, Body) else 1)
         with closing(Writer(stored.folder / STORE, 0 if caller.move else PATIENCE)) as writer:
             writer.facts.update(about_body)
             _note_budget(stored, writer, schedule.budget)

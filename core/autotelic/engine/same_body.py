@@ -74,7 +74,7 @@ class BodyCheck:
         self._body, self._outline = wiring.components["body"], outline(wiring)
         self._facts, self._seed, self._wiring = facts, plan.schedule.seed, wiring
         for stage in wiring.stages:
-            if isinstance(body := stage.components["body"], Threaded):
+            if isinstance(body := stage.components["body"], Threaded) and facts.get("repeats"):
                 body.use_threads(threads)
         self.edited: bool = self._outline["body_code"] != facts.get("body_code")
         self.repeats: bool = facts.get("repeats", True)

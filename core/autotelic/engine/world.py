@@ -73,6 +73,9 @@ class RunningWorld(World):
             episode.goals.append(aims)
         return trials
 
+    def recall(self, count: int) -> Array | None:
+        return self._loop.recall(count)
+
     def watch(
         self, teacher: Teacher, goal: Array | None = None, movement: Trajectory | None = None
     ) -> Demonstration | None:

@@ -56,7 +56,7 @@ def fingerprint_of(classes: list[tuple[type, str]], files_only: bool = False) ->
 @cache
 def _installation() -> bytes:
     folders = [file.parent for package in _OURS if (file := _file_of(package))]
-    files = sorted(file for folder in folders for file in folder.rglob("*") if file.suffix in (".py", ".xml"))
+    files = sorted(file for folder in folders for file in folder.rglob("[!.]*") if file.suffix in (".py", ".xml"))
     versions = " ".join(map(metadata.version, _NUMERICS)).encode()
     return hashlib.sha256(b"".join([versions, *(file.read_bytes() for file in files)])).digest()
 

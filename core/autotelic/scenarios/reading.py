@@ -160,7 +160,7 @@ def _find(source: str, folder: Path, registry: Registry) -> Path:
         raise InputError(f"{path!s:.200} cannot be read: {error.strerror}.") from None
     if source in registry.studies:
         raise InputError(f'"{source}" is a study. Run it with: autotelic compare {source}')
-    nearby = [str(Path(source).parent / other.name) for other in path.parent.glob("*.toml")]
+    nearby = [str(Path(source).parent / other.name) for other in path.parent.glob("[!.]*.toml")]
     raise InputError(f'There is no scenario or file "{source}". {hint(source, [*registry.scenarios, *nearby])}')
 
 

@@ -185,9 +185,9 @@ class Registry:
         offers += [(self.figures, k, v) for found in manager.hook.autotelic_figures() for k, v in found.items()]
         offers += [(self.readers, k, v) for found in manager.hook.autotelic_readers() for k, v in found.items()]
         for folder in (folder for found in manager.hook.autotelic_scenarios() for folder in found):
-            offers += [(self.scenarios, path.stem, path) for path in folder.glob("*.toml")]
-            offers += [(self.studies, path.stem, path) for path in folder.glob("studies/*.toml")]
-            offers += [(self.data, path.stem, path) for path in folder.glob("*") if path.suffix in _DATA]
+            offers += [(self.scenarios, path.stem, path) for path in folder.glob("[!.]*.toml")]
+            offers += [(self.studies, path.stem, path) for path in folder.glob("studies/[!.]*.toml")]
+            offers += [(self.data, path.stem, path) for path in folder.glob("[!.]*") if path.suffix in _DATA]
         for catalogue, name, thing in offers:
             catalogue.add(name, package, thing)
 

@@ -3,7 +3,7 @@
 It knows no scenario plan and no component. docs/runs.md describes the format.
 """
 
-from autotelic.storage.files import replacing, user_path
+from autotelic.storage.files import names_in, replacing, sync, user_path
 from autotelic.storage.folders import JOURNAL, LOCK, copy_inputs, is_locked, locked
 from autotelic.storage.history import History
 from autotelic.storage.reader import Asked, Run, Table
@@ -23,7 +23,9 @@ __all__ = [
     "is_locked",
     "is_skill",
     "locked",
+    "names_in",
     "read_skill",
     "replacing",
+    "sync",
     "user_path",
 ]

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from autotelic.api.errors import InputError
 from autotelic.storage import migrations
+from autotelic.storage.files import sqlite_uri
 from autotelic.storage.schema import APPLICATION, FORMAT, STORE, format_of
 
 
@@ -26,7 +27,7 @@ def reading(folder: Path) -> Iterator[sqlite3.Connection]:
     store = path if os.access(folder, os.W_OK) else _readable(path)
     # A kill while the journal's mode changes leaves a rollback journal, which only a writer may roll back.
     mode = "rw" if store.with_name(f"{STORE}-journal").exists() else "ro"
-    with closing(sqlite3.connect(f"{store.resolve().as_uri()}?mode={mode}", uri=True, timeout=30)) as database:
+    with closing(sqlite3.connect(sqlite_uri(store.resolve(), mode), uri=True, timeout=30)) as database:
         try:
             database.execute("PRAGMA temp_store = MEMORY")
             database.execute("BEGIN")

@@ -1,10 +1,13 @@
 """Paths as users give them, and files that appear whole or not at all."""
 
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
+_LITTER = ("._", ".DS_Store", "Thumbs.db", "desktop.ini")
 DRAFT = ".new"
 """Ends the name of a file that is still being written."""
 
@@ -12,6 +15,38 @@ DRAFT = ".new"
 def user_path(text: str | Path) -> Path:
     """With `~` as the home folder. `Path.expanduser` would raise on a name like "~old.toml"."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def names_in(folder: Path) -> set[str]:
+    """Of what a folder holds, but for the files that macOS and Windows leave wherever one looks."""
+    return {path.name for path in folder.glob("*") if not path.name.startswith(_LITTER)}
+
+
+def sqlite_uri(path: PurePath, mode: str) -> str:
+    """Of an absolute path. `as_uri` makes the server of a Windows share the URI's host, which SQLite refuses."""
+    text = path.as_posix()
+    return f"file://{'/' * (text[0] != '/')}{quote(os.fsencode(text), '/:')}?mode={mode}"
+
+
+def sync(descriptor: int) -> None:
+    """Wait until a file is on the disk itself. On macOS, `fsync` leaves it in the drive's cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # Network drives lack it.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def sync_names(folder: Path) -> None:
+    """So that the files in it are still there after a power cut. Windows cannot open a folder, and needs not."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            sync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 @contextmanager

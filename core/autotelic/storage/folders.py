@@ -11,7 +11,7 @@ import tomli_w
 
 from autotelic.api.errors import InputError
 from autotelic.api.records import Trials
-from autotelic.storage.files import DRAFT, replacing
+from autotelic.storage.files import DRAFT, names_in, replacing, sync, sync_names
 from autotelic.storage.schema import STORE
 from autotelic.storage.writer import create_store
 
@@ -93,6 +93,8 @@ def create_folder(
         if real:
             (folder / JOURNAL).touch()
         (folder / _UNFINISHED).replace(folder / STORE)
+        if real:  # Its trials cannot be made again, so they must outlast a power cut.
+            _sync_all(folder)
 
 
 def discard(folder: Path) -> None:
@@ -119,10 +121,19 @@ def write_scenario(folder: Path, document: dict[str, Any]) -> str:
     return text
 
 
+def _sync_all(folder: Path) -> None:
+    for path in [*folder.rglob("*"), folder, folder.resolve().parent]:
+        if path.is_dir():
+            sync_names(path)
+        elif path.name != LOCK:
+            with path.open("ab") as file:
+                sync(file.fileno())
+
+
 def _refuse_if_used(folder: Path) -> None:
     if (folder / STORE).exists():
         raise InputError(f"{folder} already holds a run. Choose another --out, or go on with `autotelic resume`.")
     if folder.is_file():
         raise InputError(f"{folder} is a file. --out takes a new or empty folder.")
-    if folder.exists() and not (folder / _UNFINISHED).exists() and any(path.name != LOCK for path in folder.iterdir()):
+    if not (folder / _UNFINISHED).exists() and names_in(folder) - {LOCK}:
         raise InputError(f"{folder} is not empty. --out takes a new or empty folder.")

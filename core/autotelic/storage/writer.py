@@ -18,6 +18,7 @@ from autotelic.api.errors import ContractError
 from autotelic.api.records import Demonstration, Episode, Score, Trials
 from autotelic.api.snapshots import Snapshot
 from autotelic.storage import migrations
+from autotelic.storage.files import sqlite_uri
 from autotelic.storage.schema import (
     APPLICATION,
     FLOAT,
@@ -35,15 +36,15 @@ _FLAGS: dict[str, np.dtype[Any]] = {
     "diverged": np.dtype("|b1"),
     "ended_early": np.dtype("|b1"),
     "origin": np.dtype("|i1"),
+    "generation": np.dtype("<i4"),
 }
-_FLAGS["generation"] = np.dtype("<i4")
 """Columns that are mostly 0, which is also what a trial that lacks them reads as."""
 _ROWS_AT_ONCE = 50_000
 
 
 def create_store(path: Path, facts: Mapping[str, Any], inherited: Trials | None = None) -> None:
     """Write a new store at `path`."""
-    with closing(sqlite3.connect(path)) as database, database:
+    with closing(sqlite3.connect(sqlite_uri(path.resolve(), "rwc"), uri=True)) as database, database:
         tables = "".join(f"CREATE TABLE {name} ({columns});" for name, columns in TABLES.items())
         database.executescript(
             f"BEGIN; PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT}; {tables}"
@@ -61,9 +62,10 @@ class Writer:
 
     def __init__(self, store: Path, patience: float) -> None:
         """`patience` is how many seconds a record may wait for others. A kill loses at most that much work."""
-        self._database = sqlite3.connect(store, timeout=30)
+        self._database = sqlite3.connect(sqlite_uri(store.resolve(), "rw"), uri=True, timeout=30)
         self._database.execute("PRAGMA journal_mode = WAL")
         self._database.execute(f"PRAGMA synchronous = {'NORMAL' if patience else 'FULL'}")
+        self._database.execute(f"PRAGMA fullfsync = {not patience}")  # Only macOS has it, and needs it.
         if format_of(self._database) == 1:
             migrations.migrate(self._database)
         self._columns = read_columns(self._database)

@@ -16,7 +16,7 @@ from autotelic.api.interfaces import Anatomy, Memory, kind_of
 from autotelic.api.records import Trials
 from autotelic.api.states import Stateful
 from autotelic.engine.running import execute, lay_out, wire_for
-from autotelic.engine.seeds import one_blas_thread
+from autotelic.engine.threads import one_blas_thread
 from autotelic.scenarios.plan import Plan, make_plan
 from autotelic.scenarios.reading import load_scenario
 from autotelic.scenarios.registry import Plugin, Registry

@@ -9,7 +9,7 @@ import numpy as np
 from attrs import define, field, frozen
 
 from autotelic import Array, Run, Trajectory, Trials
-from autotelic.engine import RATE, Caller, execute, trajectory_of
+from autotelic.engine import RATE, Caller, execute, own_blas_threads, trajectory_of
 from autotelic.scenarios import Wiring
 from autotelic_plugins.asktell.journal import Journal
 
@@ -63,9 +63,10 @@ class Exchange:
         return self.shown[seed]
 
     def _wait(self, question: Question | Look) -> None:
-        self.questions.put(question)
-        if not self.answers.get():
-            raise _Closed
+        with own_blas_threads():
+            self.questions.put(question)
+            if not self.answers.get():
+                raise _Closed
 
     def move(self, action: Array, seed: int, test: bool) -> Trials:
         """Waits for the caller. A trial's seed is its own, so with the action it names the question in every replay."""

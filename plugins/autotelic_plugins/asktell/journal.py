@@ -1,7 +1,6 @@
 """The record of every question put to a real robot, and of every answer, each on disk before the call returns."""
 
 import json
-import os
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from autotelic import Trials
+from autotelic.storage import sync
 
 
 class Journal:
@@ -38,7 +38,7 @@ class Journal:
         with self._path.open("a", encoding="utf-8") as file:
             file.write(f"\n{json.dumps(event)}")
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
         self._note(event)
 
     def action(self, key: str) -> list[float]:

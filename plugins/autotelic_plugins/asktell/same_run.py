@@ -51,6 +51,6 @@ def _same(value: Any, stored: Any, folder: Path) -> bool:
         return False
     if isinstance(value, Path):
         copy = Path(folder, stored)  # A folder's copy holds only the files that are read.
-        pairs = [(file, value / file.relative_to(copy)) for file in [copy, *copy.rglob("*")] if not file.is_dir()]
+        pairs = [(file, value / file.relative_to(copy)) for file in [copy, *copy.rglob("[!.]*")] if not file.is_dir()]
         return all(own.is_file() and other.is_file() and own.read_bytes() == other.read_bytes() for own, other in pairs)
     return as_toml(value) == as_toml(stored)

@@ -1,6 +1,8 @@
 """Any Gymnasium environment as a body."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from autotelic import (
     Puppet,
     Starts,
     Stateful,
+    Threaded,
     Trajectory,
     Trials,
     Upgrading,
@@ -24,12 +27,19 @@ from autotelic import (
 )
 from autotelic_plugins.bodies.articulated import PrimitiveBody
 from autotelic_plugins.bodies.simulation.environment import Environment
+from autotelic_plugins.bodies.simulation.helpers import Helpers
 
 _CONTEXT_SEEDS = 2**31
+_AT_ONCE = 10_000
+"""Steps whose controls are held in memory."""
+Episode = tuple[Array, int]
+"""Its controls, and the seed of its reset."""
+Ending = tuple[list[float], bool, bool]
+"""The outcome, whether the simulation diverged, and whether the environment ended the episode early."""
 
 
 @define
-class Gym(Stateful, PrimitiveBody, Puppet, Upgrading, Wrapping):
+class Gym(Stateful, PrimitiveBody, Puppet, Threaded, Upgrading, Wrapping):
     """A Gymnasium environment. An action is one episode, played in open loop through a few values per control."""
 
     env: str = parameter(REQUIRED, 'The id of a registered environment, like "Pendulum-v1".')
@@ -52,6 +62,7 @@ class Gym(Stateful, PrimitiveBody, Puppet, Upgrading, Wrapping):
     _world: Environment = field(init=False)
     _entries: list[int] = field(init=False)
     _seen: list[int] = field(init=False)
+    _helpers: Helpers[Episode, Ending] = field(init=False)
 
     def __attrs_post_init__(self) -> None:
         if self.context is not None and not self.random_start:
@@ -59,6 +70,8 @@ class Gym(Stateful, PrimitiveBody, Puppet, Upgrading, Wrapping):
         self._world = world = Environment(self.env, self.arguments, self.time_limit)
         self._entries, self._primitive = world.entries("outcome", self.outcome), self._primitive_over(world.ranges)
         self._seen = [] if self.context is None else [*dict.fromkeys(world.entries("context", self.context))]
+        elsewhere = partial(_player, world.spec, self.arguments, self.time_limit, self._entries)
+        self._helpers = Helpers(partial(_episode, world, self._entries), elsewhere)
         if self.random_start:
             try:
                 world.reset(2**62)
@@ -68,6 +81,9 @@ class Gym(Stateful, PrimitiveBody, Puppet, Upgrading, Wrapping):
     @classmethod
     def upgraded_values(cls, values: dict[str, Any], version: str) -> dict[str, Any]:
         return values | {"time_limit": True} if version == "0.1.0" else values
+
+    def use_threads(self, count: int) -> None:
+        self._helpers.wanted = count - 1
 
     def wrapped_objects(self) -> Iterator[object]:
         return self._world.layers()
@@ -118,12 +134,19 @@ class Gym(Stateful, PrimitiveBody, Puppet, Upgrading, Wrapping):
         return Primitive(ranges, seconds, seconds, self.knots, joints=names, units=[unit] * count)
 
     def _play(self, actions: Array, controls: Iterable[Array], seeds: Indices) -> Trials:
-        episodes = [self._episode(own, int(seed)) for own, seed in zip(controls, seeds, strict=True)]
+        starts = [seed % self._seeds if self.random_start else 0 for seed in seeds.tolist()]
+        waiting, episodes = zip(controls, starts, strict=True), []
+        while some := [*islice(waiting, _AT_ONCE // self.steps + 2)]:
+            episodes += self._helpers.map(some)
         outcomes, diverged, early = map(np.array, zip(*episodes, strict=True))
         return Trials(actions, np.where(diverged[:, None], np.nan, outcomes), diverged, ended_early=early & ~diverged)
 
-    def _episode(self, controls: Array, seed: int) -> tuple[Array, bool, bool]:
-        """The outcome, whether the simulation diverged, and whether the environment ended the episode early."""
-        self._world.reset(seed % self._seeds if self.random_start else 0)
-        observation, diverged, left = self._world.play(controls)
-        return observation[self._entries], diverged, bool(left)
+
+def _episode(world: Environment, entries: list[int], episode: Episode) -> Ending:
+    world.reset(episode[1])
+    observation, diverged, left = world.play(episode[0])
+    return observation[entries].tolist(), bool(diverged), bool(left)
+
+
+def _player(spec: Any, arguments: dict[str, Any], time_limit: bool, entries: list[int]) -> Callable[[Episode], Ending]:
+    return partial(_episode, Environment.registered(spec, arguments, time_limit), entries)

@@ -11,6 +11,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from autotelic import ContractError, InputError, Registry, hint
+from autotelic.storage import names_in
 from autotelic_plugins.commands.options import Plugins, Settings, read_settings
 from autotelic_plugins.commands.terminal import say
 
@@ -38,7 +39,7 @@ def new_plugin(
         "autotelic",
     }:
         raise InputError(f'"{module}" is the name of a Python keyword or module. Choose another.')
-    if folder.is_file() or any(folder.glob("*")):
+    if folder.is_file() or names_in(folder):
         raise InputError(f"{folder} is not empty. Choose a new folder.")
     component = "".join(word.capitalize() for word in module.split("_"))
     taken = re.findall(r"\w+", (_TEMPLATES / f"{kind}.py.txt").read_text(encoding="utf-8"))

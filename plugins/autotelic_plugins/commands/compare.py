@@ -10,7 +10,7 @@ from autotelic import InputError, Registry
 from autotelic.scenarios import schedule_settings
 from autotelic.storage import user_path
 from autotelic_plugins.commands.options import Budget, Json, Metric, Plugins, Settings, StartFrom, read_settings
-from autotelic_plugins.commands.terminal import command_line, only_json, progress_bar, say, say_json, say_table
+from autotelic_plugins.commands.terminal import command_line, only_json, say, say_json, say_table
 
 if TYPE_CHECKING:
     from autotelic_plugins.studies.comparison import Comparison
@@ -67,14 +67,7 @@ def compare(
         registry.component(memory)  # A mistyped name is refused before the runs, not after.
     sweeps = {address: values.read() for address, values in read_settings(vary, "--vary").items()}
     try:
-        with only_json(as_json), progress_bar() as bar:
-            task = bar.add_task("runs", total=None)
-
-            def observe(done: int, total: int) -> None:
-                bar.update(task, completed=done, total=total)
-                if bar.disable:
-                    say(f"{done} of {total} runs", stderr=True)
-
+        with only_json(as_json):
             study = studies.compare(
                 *scenarios,
                 seeds=seeds,
@@ -85,7 +78,9 @@ def compare(
                 scheduler=scheduler,
                 out=out,
                 plugins=plugins or (),
-                observer=observe,
+                observer=None
+                if sys.stderr.isatty()
+                else lambda done, total: say(f"{done} of {total} runs", stderr=True),
             )
     except KeyboardInterrupt:
         say(f"The study has stopped, and its runs are kept. To go on: {command_line(*sys.argv[1:])}", stderr=True)

@@ -7,7 +7,6 @@ from typer import Option
 
 import autotelic
 from autotelic import InputError, Run, Score, Status
-from autotelic.api.errors import printable
 from autotelic_plugins.commands.options import (
     Budget,
     Json,
@@ -19,7 +18,7 @@ from autotelic_plugins.commands.options import (
     Threads,
     read_settings,
 )
-from autotelic_plugins.commands.terminal import command_line, only_json, progress_bar, say, say_json
+from autotelic_plugins.commands.terminal import command_line, only_json, say, say_json
 from autotelic_plugins.points import score_text
 
 
@@ -55,19 +54,11 @@ def resume(
 ) -> None:
     """Go on with a stored run, or extend it to a larger budget."""
     stored, shown = Run(folder), 0
-    name = printable(stored.facts()["name"])
     try:
-        with only_json(as_json), progress_bar() as bar:
-            task = bar.add_task(name, total=None)
+        with only_json(as_json):
 
             def observe(status: Status) -> None:
                 nonlocal shown
-                bar.update(
-                    task,
-                    completed=status.actions,
-                    total=status.budget,
-                    description="replaying" if status.replaying else name,
-                )
                 for score in status.evaluations[shown:]:
                     say(_line(score))
                 shown = len(status.evaluations)

@@ -17,6 +17,7 @@ from autotelic_plugins.commands.options import (
     chosen_goals,
 )
 from autotelic_plugins.commands.terminal import say
+from autotelic_plugins.progress import show_progress
 
 
 def show(
@@ -34,9 +35,10 @@ def show(
 
     if to and to.suffix.lower() != ".gif":
         raise InputError(f"{to}: the name must end in .gif.")
-    skill = Skill(folder, plugins or (), space=space)
-    goals = chosen_goals(folder, skill, goal, goal_index)
-    film = captioned(skill, goals, chosen_contexts(skill, context))
+    with show_progress("show"):
+        skill = Skill(folder, plugins or (), space=space)
+        goals = chosen_goals(folder, skill, goal, goal_index)
+        film = captioned(skill, goals, chosen_contexts(skill, context))
     if viewer:
         play(film)
         return
@@ -45,5 +47,6 @@ def show(
         to = folder / f"show-{name}.gif"
         to.unlink(missing_ok=True)
     to.parent.mkdir(parents=True, exist_ok=True)
-    write_gif(film, to)
+    with show_progress("show"):
+        write_gif(film, to)
     say(f"{film.caption}\nWrote {to}")

@@ -24,7 +24,7 @@ from autotelic_plugins.commands.options import (
 from autotelic_plugins.commands.terminal import only_json, say, say_json, say_table
 from autotelic_plugins.files.demonstrations import write_demonstrations
 from autotelic_plugins.files.made_for import made_for
-from autotelic_plugins.points import extent_of, point_text, score_text
+from autotelic_plugins.points import extent_of, point_texts, score_text
 
 
 def reach(
@@ -114,4 +114,4 @@ def _write_movement(path: Path, skill: Skill, attempts: Attempts, rate: float) -
 
 
 def _points(points: Array, size: float) -> list[str]:
-    return ["none" if np.isnan(point[0]) else point_text(point, size, 4) for point in points]
+    return ["none" if text.startswith("nan") else text for text in point_texts(points, size, 4)]

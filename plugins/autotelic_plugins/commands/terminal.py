@@ -9,18 +9,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
+import mslex
+
 from autotelic.api.errors import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
-    from rich.progress import Progress
     from rich.table import Table
 
+_FOLDED = 200
+"""Rows."""
 
-def console(stderr: bool = False) -> "Console":
+
+def console() -> "Console":
     from rich.console import Console  # Slow to import, and `--help` does without it.
 
-    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    made = Console(markup=False, highlight=False, emoji=False)
     if not made.is_terminal:
         made.width = 160
     return made
@@ -35,7 +39,13 @@ def say_json(value: Any) -> None:
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    console().print(table_of(header, rows))
+    """Cells are folded to fit a terminal. Laying that out is slow, so a long table is printed as it comes."""
+    if len(rows := [*rows]) <= _FOLDED:
+        console().print(table_of(header, rows))
+        return
+    columns = [[*map(str, column)] for column in zip(header, *rows, strict=True)]
+    line = "  ".join(f"{{:{max(map(len, column))}}}" for column in columns)
+    say("\n".join(map(line.format, *columns)))
 
 
 def table_of(header: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
@@ -52,7 +62,8 @@ def table_of(header: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table"
 
 def command_line(*words: object) -> str:
     """An `autotelic` command, quoted so that it can be pasted into a shell."""
-    return shlex.join(["autotelic", *map(str, words)])
+    quote = mslex.quote if sys.platform == "win32" else shlex.quote
+    return " ".join(map(quote, ["autotelic", *map(str, words)]))
 
 
 @contextmanager
@@ -70,17 +81,6 @@ def only_json(asked: bool) -> Iterator[None]:
     finally:
         os.dup2(original, 1)
         os.close(original)
-
-
-def progress_bar() -> "Progress":
-    """On standard error, and only in a terminal."""
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    screen = console(stderr=True)
-    return Progress(
-        *columns, console=screen, transient=True, disable=not screen.is_terminal, redirect_stdout=sys.stdout.isatty()
-    )
 
 
 def _without_nan(value: Any) -> Any:

@@ -8,7 +8,18 @@ from pathlib import Path
 import numpy as np
 from attrs import evolve
 
-from autotelic import Array, Demonstration, InputError, Mimic, Primitive, Puppet, Trajectory, draw_seeds, random_stream
+from autotelic import (
+    Array,
+    Demonstration,
+    InputError,
+    Mimic,
+    Primitive,
+    Puppet,
+    Trajectory,
+    draw_seeds,
+    random_stream,
+    tracked,
+)
 from autotelic_plugins.files.cells import name_of
 from autotelic_plugins.files.made_for import differences
 from autotelic_plugins.files.recordings.columns import is_known
@@ -32,7 +43,7 @@ def read_demonstrations(path: Path, body: Mimic, hints: Hints | None = None) -> 
     check_hints(hints, body, joints)
     names = {name_of(name) for name in (*joints.names, *hints.columns.values())}
     found, layouts = {}, set()
-    for file in recordings_in(path):
+    for file in tracked(recordings_in(path), "reading recordings"):
         log = read_log(file, lambda headings: sum(is_known(heading, names) for heading in headings))
         if changed := differences(log.notes, body):
             raise InputError(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from autotelic import InputError, Run
+from autotelic import InputError, Run, tracked
 from autotelic.storage import Table, replacing, user_path
 from autotelic_plugins.studies.stored import Study
 
@@ -77,7 +77,7 @@ def _write_csv(path: Path, table: Table) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(map(cell, names))
-        for start in range(0, len(table[names[0]]), 10_000):
+        for start in tracked(range(0, len(table[names[0]]), 10_000), "writing"):
             writer.writerows(zip(*(_cells(table[name][start : start + 10_000]) for name in names), strict=True))
 
 

@@ -38,9 +38,15 @@ def traits(body: object) -> dict[str, str]:
             value = getattr(body, key, None)
             if isinstance(value, Path):
                 files = [value, *(body.companions() if isinstance(body, Bundled) else ())]
-                value = hashlib.sha256(b"".join(file.read_bytes() for file in files if file.is_file())).hexdigest()[:12]
+                value = hashlib.sha256(b"".join(_contents(file) for file in files if file.is_file())).hexdigest()[:12]
             found[key] = _text(value)
     return found
+
+
+def _contents(file: Path) -> bytes:
+    """Git gives a text file other line ends on Windows. It takes one with no zero byte for text."""
+    data = file.read_bytes()
+    return data if b"\0" in data else data.replace(b"\r\n", b"\n")
 
 
 def _text(value: object) -> str:

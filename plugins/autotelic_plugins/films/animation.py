@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 from PIL import Image, ImageDraw, ImageFont
 
-from autotelic import Array, Film, InputError, Skill
+from autotelic import Array, Film, InputError, Skill, tracked
 from autotelic_plugins.display import has_display
 from autotelic_plugins.films.cameras import Camera, views_and_contents
 from autotelic_plugins.films.solids import in_space, solids_of
@@ -37,7 +37,7 @@ def write_gif(film: Film, path: Path) -> None:
     fixed = [solid for solid in frames[0] if solid.fixed]
     cameras = [Camera(view, points, side, floor, np.array(film.floor[:3]), fixed) for view in views]
     images = []
-    for number, frame in zip(numbers, frames, strict=True):
+    for number, frame in zip(tracked(numbers, "drawing"), frames, strict=True):
         image = Image.new("RGB", (len(views) * side, side + _CAPTION), "white")
         moving = [solid for solid in frame if not solid.fixed]
         for place, camera in enumerate(cameras):

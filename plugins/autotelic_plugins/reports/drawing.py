@@ -12,7 +12,7 @@ from attrs import field, frozen
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from autotelic import InputError, Registry, hint
+from autotelic import InputError, Registry, hint, tracked
 from autotelic.api.errors import printable
 from autotelic_plugins.reports import choices, curves, layers, maps, wiring
 from autotelic_plugins.reports.figures import Condition, ReportFigure, legend
@@ -121,10 +121,9 @@ class Drawing:
         metric = self.metric or next(iter(metrics_of(self.shown.runs)), "")
         yield from curves.learning_curves(conditions, metric, self.log)
         yield from curves.space_curves(conditions, metric, self.log)
-        for draw in (choices.strategies, maps.explored, maps.error_maps, maps.regions, maps.requests, wiring.wiring):
+        others = choices.strategies, maps.explored, maps.error_maps, maps.regions, maps.requests, wiring.wiring
+        for draw in tracked([*others, layers.planes, layers.curves], "drawing"):
             yield from draw(conditions)
-        yield from layers.planes(conditions)
-        yield from layers.curves(conditions)
         for name, function in Registry().figures.offers():
             try:
                 yield from list((resolve_name(function) if isinstance(function, str) else function)(conditions))

@@ -13,7 +13,7 @@ from typing import Any
 import jinja2
 
 from autotelic import InputError
-from autotelic.storage import user_path
+from autotelic.storage import names_in, user_path
 from autotelic_plugins.files.export import cell
 from autotelic_plugins.points import slug
 from autotelic_plugins.reports.drawing import Drawing, house_style
@@ -91,7 +91,7 @@ def _earlier_files(out: Path, chosen: bool) -> list[Path]:
     """The figures of the report in `out`. A report replaces only another, and follows no link that came with a run."""
     page = out / "index.html"
     text = page.read_text(encoding="utf-8", errors="replace") if page.is_file() else ""
-    used = any(not path.name.startswith(_DRAFT) for path in out.glob("*"))
+    used = any(not name.startswith(_DRAFT) for name in names_in(out))
     if (out.is_symlink() and not chosen) or out.is_file() or (used and _MARK not in text):
         raise InputError(f"{out} holds something that is not a report. Choose another folder with --out.")
     return [out / name for name in re.findall(r'<a href="([\w-]+\.(?:png|pdf|csv))">', text)]

@@ -104,7 +104,9 @@ class Discovery(Strategy, Recorded):
 
     def _explore(self, number: int, batch: int, world: World) -> None:
         memory = self.memory.part(self._names[number])
-        explorer = self._explorers.setdefault(number, EdgeBabbling(memory, body=self.body, opening=0))
+        if number not in self._explorers:
+            self._explorers[number] = EdgeBabbling(memory, body=self.body, opening=0)
+        explorer = self._explorers[number]
         explorer.batch = batch
         if news := self._news.pop(number, None):
             explorer.notice(Trials.join(news)[-_LATEST * batch :], world)

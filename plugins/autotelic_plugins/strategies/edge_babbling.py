@@ -42,6 +42,8 @@ _RECHECKS = 3
 """The most in one episode."""
 _CHECKS = 100
 """Actions after which checking an earlier body's trials soon gives way to exploring, however unsure they still are."""
+_VERIFIED = 200
+"""Actions that a replay works out in full, which shows whether the memory still answers as it did."""
 _HEAD_START = 200
 """For the share of random actions, a warm start counts as this many, for as long as its trials serve as parents."""
 
@@ -125,18 +127,20 @@ class EdgeBabbling(Strategy):
 
     def _survey(self) -> None:
         """A learned space has changed, so all that was reached lies elsewhere."""
-        self._frontier = Frontier(self._space.dimensions, self.margin)
-        self._sparseness = Sparseness(self._space.dimensions)
+        self._forget()
         known = self.memory.nearest(self._space.rest[None], self._spent + self._inherited)
         self._note(known.actions[0], known.outcomes[0], None)
+
+    def _forget(self) -> None:
+        self._frontier = Frontier(self._space.dimensions, self.margin)
+        self._sparseness = Sparseness(self._space.dimensions)
 
     def _begin(self, world: World) -> None:
         memory: object = self.memory
         self._space, self._judge = world.space(self.memory), memory if isinstance(memory, Forecasting) else None
         self._moves = moves_for(self.body.action_phases if self.body else np.zeros(world.actions.dimensions), self.edge)
         self._bandit = Bandit(np.array([move.prior for move in self._moves]))
-        self._frontier = Frontier(self._space.dimensions, self.margin)
-        self._sparseness = Sparseness(self._space.dimensions)
+        self._forget()
         if inherited := world.inherited:
             self._inherited, self._head_start = len(inherited), min(len(inherited), _HEAD_START)
             self.notice(inherited, world)
@@ -168,8 +172,11 @@ class EdgeBabbling(Strategy):
             self._act(box.sample(len(contexts), rng), None, world)
             return
         actions = np.array([move.varied(own[0], own, box, rng) for move, own in zip(moves, near.actions, strict=True)])
-        if aimed.any():
-            actions[aimed] = self._aim(goals[aimed], contexts[aimed], sparse[aimed], world)
+        noise = rng.standard_normal(actions[aimed].shape)
+        if self._spent > _VERIFIED and (stored := world.recall(len(moves))) is not None:
+            actions[aimed] = stored[aimed]
+        elif aimed.any():
+            actions[aimed] = self._aim(goals[aimed], contexts[aimed], sparse[aimed], noise, box)
 
         outcomes, gaps = self._act(box.clip(actions), goals, world)
         before = near.distances[:, 0]
@@ -188,13 +195,13 @@ class EdgeBabbling(Strategy):
         arms[world.rng.random(count) < self.opening / (self._spent + self._head_start or 1)] = RANDOM
         return arms
 
-    def _aim(self, goals: Array, contexts: Array, sparse: Mask, world: World) -> Array:
+    def _aim(self, goals: Array, contexts: Array, sparse: Mask, noise: Array, box: Box) -> Array:
         actions, shortfalls, variances = forecast(self.memory, goals, contexts)
         short = ~sparse & (shortfalls > self.tolerance * self._reached.span.mean())
         spreads = np.where(short, self.bold_spread, self.spread)
         if self._judge and self._judge.noise and (usual := np.median(variances)):
             spreads = np.hypot(spreads, _RESTLESS * np.clip(np.sqrt(variances / usual) - 1, 0, 1))
-        return world.actions.perturb(actions, spreads[:, None], world.rng)
+        return np.asarray(actions + spreads[:, None] * box.span * noise)
 
     def _goals(self, moves: Sequence[Move], world: World) -> Array:
         space, goals = self._space, np.empty((len(moves), self._space.dimensions))

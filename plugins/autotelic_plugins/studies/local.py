@@ -4,14 +4,18 @@ import os
 import signal
 import sys
 import threading
-import time
 from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from functools import cache
+from multiprocessing import Pipe
 from typing import Any
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
+from autotelic.api.progress import LISTENERS, tell
 from autotelic_plugins.studies.job import Job
+from autotelic_plugins.survey.search import SURVEYING
 
 
 def run_locally(jobs: Sequence[Job], workers: int) -> Generator[tuple[Job, str | None], None, None]:
@@ -41,18 +45,32 @@ def run_locally(jobs: Sequence[Job], workers: int) -> Generator[tuple[Job, str |
 
 
 def worker_pool(workers: int = 1) -> Any:
-    return ProcessPoolExecutor(workers, initializer=_serve, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"})
+    return ProcessPoolExecutor(workers, initializer=_serve, initargs=(_line(),), env={"OPENBLAS_NUM_THREADS": "1"})
 
 
-def _serve(driver: int) -> None:
+@cache
+def _line() -> Any:
+    """The workers' end of a pipe. It brings their progress here, and on any system it closes when this process dies."""
+    own, theirs = Pipe()
+
+    def listen() -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                tell(*own.recv())
+
+    threading.Thread(target=listen, daemon=True).start()
+    return theirs
+
+
+def _serve(line: Any) -> None:
     """Leave Ctrl-C and standard output to the driver, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr
-    parent = os.getppid()
 
     def watch() -> None:
-        while os.getppid() == parent and (parent == driver or os.name == "nt"):
-            time.sleep(0.2)
+        with suppress(EOFError, OSError):
+            line.recv()
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+    LISTENERS.append(lambda doing, done, total: line.send((doing, done, total)) if doing == SURVEYING else None)

@@ -10,9 +10,10 @@ from typing import Any
 from loky import cpu_count
 
 from autotelic import InputError, Registry
+from autotelic.api.progress import tell
 from autotelic.engine import inherited, wire_for
 from autotelic.scenarios import Plugin, Scenario, schedule_settings
-from autotelic.storage import LOCK, locked, user_path
+from autotelic.storage import LOCK, locked, names_in, user_path
 from autotelic_plugins.studies.cluster import run_on_cluster
 from autotelic_plugins.studies.design import design
 from autotelic_plugins.studies.homes import Home
@@ -63,7 +64,7 @@ def compare(
         homes[name] = Home.of(folder, wiring := wire_for(plan))
         if inherited(wiring, registry, asked.seeds[0]):  # A source that does not fit is refused before any run.
             warm[homes[name]] = wiring
-    if folder.is_file() or (not Study.is_in(folder) and {p.name for p in folder.glob("*")} - {LOCK, f"{MANIFEST}.new"}):
+    if folder.is_file() or (not Study.is_in(folder) and names_in(folder) - {LOCK, f"{MANIFEST}.new"}):
         raise InputError(f"{folder} holds something that is not a study. Choose another --out.")
     folder.mkdir(parents=True, exist_ok=True)
     study = Study(folder)
@@ -90,15 +91,20 @@ def compare(
         # Seed by seed, so that a study that is stopped early has something of every condition.
         every = [Job(scenario, seed, sources) for seed in asked.seeds for scenario in distinct]
         missing = [job for job in every if not finished(job.folder)]
-        tell = observer or (lambda done, total: None)
-        tell(len(every) - len(missing), len(every))
+
+        def ended(count: int) -> None:
+            tell("runs", count, len(every))
+            if observer:
+                observer(count, len(every))
+
+        ended(len(every) - len(missing))
         try:
             with closing(execute(missing)) as ending:
                 for done, (job, failure) in enumerate(ending, len(every) - len(missing) + 1):
                     if failure:
                         names = [name for name, home in homes.items() if home.scenario == job.scenario]
                         study.failures.update({(name, job.seed): failure for name in names})
-                    tell(done, len(every))
+                    ended(done)
         finally:
             for name, home in homes.items():
                 if any(job.scenario == home.scenario for job in missing) and home.was_edited():

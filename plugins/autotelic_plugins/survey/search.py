@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autotelic import Anatomy, Array, Body, Box, Indices, InputError, Rng, Space, Trials, draw_seeds
+from autotelic import Anatomy, Array, Body, Box, Indices, InputError, Rng, Space, Trials, draw_seeds, tracked
 from autotelic.engine import try_all
 from autotelic_plugins.outliers import bulk, far_out
 from autotelic_plugins.survey.tiles import side_for, tiles_of
@@ -13,6 +13,7 @@ from autotelic_plugins.survey.tiles import side_for, tiles_of
 Try = Callable[[Array, Indices], Array]
 """Gives the outcomes of actions, with these noise seeds."""
 
+SURVEYING = "finding what the body can reach"
 _ROUNDS = 25
 _TILES = 400
 _MOVED = 0.3
@@ -57,7 +58,7 @@ def search(
     """
     each, side = max(trials // _ROUNDS, 1), 0.0
     rounds: list[Found] = []
-    for number in range(_ROUNDS):
+    for number in tracked(range(_ROUNDS), SURVEYING):
         known = _joined(rounds) if rounds else None
         if number < 3 or not known:
             batch, kept = box.sample(each, rng), None

@@ -56,6 +56,8 @@ def main(folder: str, arguments: str, *plugins: str) -> None:
             pass
 
     def progress(doing: str, done: int, total: int) -> None:
+        if doing in ("actions", "replaying", "runs"):  # The screen has these from the store.
+            return
         if (text := f"{doing} {done / total:.0%}" if done < total else "") != latest[0]:
             latest[0] = text
             tell(doing=text)

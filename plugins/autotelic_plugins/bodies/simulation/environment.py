@@ -29,9 +29,10 @@ class Environment:
                 else f"If a package registers it, import that in a --plugin file. {hint(name, gymnasium.registry)}"
             )
             raise InputError(f'env: Gymnasium has no environment "{name}". {advice}')
+        self.spec = gymnasium.registry[name]
         try:
             limit: dict[str, Any] = {"max_episode_steps": None if time_limit else -1}
-            self.env: Any = gymnasium.make(gymnasium.registry[name], **{**limit, **arguments})
+            self.env: Any = gymnasium.make(self.spec, **{**limit, **arguments})
             weakref.finalize(self, self.env.close)
             self.first = self.reset(0)
         except Exception as error:  # It is someone else's code, which may fail in any way.
@@ -49,6 +50,12 @@ class Environment:
             from autotelic_plugins.bodies.simulation.simulator import keep_quiet  # Others do without MuJoCo.
 
             keep_quiet()
+
+    @classmethod
+    def registered(cls, spec: Any, arguments: Mapping[str, Any], time_limit: bool) -> "Environment":
+        """From the `spec` of one in another process."""
+        gymnasium.registry[spec.id] = spec
+        return cls(spec.id, arguments, time_limit)
 
     @property
     def physics(self) -> Any:

@@ -10,7 +10,6 @@ from mujoco.rollout import Rollout
 from autotelic import Array, Indices, InputError, Mask
 
 STATE = mujoco.mjtState.mjSTATE_FULLPHYSICS
-_HIDING = int(mujoco.mjtEnableBit.mjENBL_SLEEP) | int(mujoco.mjtEnableBit.mjENBL_IPC)
 _FULL = mujoco.mjtWarning.mjWARN_CONTACTFULL, mujoco.mjtWarning.mjWARN_CNSTRFULL
 
 
@@ -19,6 +18,15 @@ def keep_quiet() -> None:
     settings = mujoco.MjLogConfig.get()
     settings.logto_file = settings.logto_console = False
     settings.set()
+
+
+def hides_state(model: mujoco.MjModel) -> bool:
+    """Which trees are asleep, and the contacts of IPC flexes, are part of no state that a rollout restores.
+
+    MuJoCo means to drop the IPC flag, so neither it nor its array is taken for granted.
+    """
+    flags = (int(getattr(mujoco.mjtEnableBit, name, 0)) for name in ("mjENBL_SLEEP", "mjENBL_IPC"))
+    return bool(model.opt.enableflags & sum(flags) or np.any(getattr(model, "flex_ipc", False)))
 
 
 class Simulator:
@@ -33,8 +41,7 @@ class Simulator:
         self.model, self._held = model, start.ctrl.copy()
         self._driven = None if driven is None or len(driven) == model.nu else driven
         self.use_threads(1)
-        # Which trees are asleep, and the contacts of IPC flexes, are part of no state that a rollout restores.
-        self._hides_state = bool(model.opt.enableflags & _HIDING or model.flex_ipc.any())
+        self._hides_state = hides_state(model)
         self.start = np.empty(mujoco.mj_stateSize(model, STATE))
         mujoco.mj_getState(model, start, self.start, STATE)
 

@@ -8,7 +8,7 @@ import numpy as np
 from attrs import define
 from numpy.typing import NDArray
 
-from autotelic import Array, Rng
+from autotelic import Array, Rng, tracked
 
 Floats = NDArray[Any]
 """Training is in single precision, which is twice as fast."""
@@ -63,7 +63,7 @@ class Network:
         """Adam, with a rate that falls linearly to 0. Returns up to 50 rows of (updates, mean loss)."""
         means, squares = ([np.zeros_like(array) for array in self.weights] for _ in range(2))
         values = []
-        for update in range(1, updates + 1):
+        for update in tracked(range(1, updates + 1), "training a network"):
             value, gradients = self.gradients(*batch())
             step = rate * (1 - (update - 1) / updates) * (1 - 0.999**update) ** 0.5 / (1 - 0.9**update)
             for array, gradient, mean, square in zip(self.weights, gradients, means, squares, strict=True):

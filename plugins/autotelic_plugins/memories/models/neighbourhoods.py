@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import define, field
 
-from autotelic import Array, Box, Indices, Rows
+from autotelic import Array, Box, Indices, Rows, tracked
 from autotelic_plugins.memories.models.metric import Metric
 from autotelic_plugins.memories.nearest import Nearest
 
@@ -122,7 +122,7 @@ class NeighbourhoodMemory(Nearest):
 
     def _suggest(self, goals: Array, contexts: Array) -> Array:
         answer = super()._suggest
-        return np.vstack([answer(*batch) for batch in in_batches(goals, contexts)])
+        return np.vstack([answer(*batch) for batch in tracked(in_batches(goals, contexts), "answering goals")])
 
     def _candidates(self, goals: Array, contexts: Array, count: int) -> tuple[Array, Indices]:
         return self._query(goals, contexts, count)
