@@ -190,8 +190,8 @@ class Skill:
             raise InputError("This skill's body has no context. Leave it out.")
         if len(rows := _rows(given, len(names), "context")) not in (1, count):
             raise InputError(f"Give one context, or one for each of the {count} rows, and not {len(rows)}.")
-        if (known := self._knowledge.trials.contexts) is not None and len(known):
-            low, high = np.nanmin(known, axis=0), np.nanmax(known, axis=0)
+        if self._learned_contexts:
+            low, high = self._learned_contexts
             for axis in np.flatnonzero((np.abs(rows - rows.clip(low, high)) > (high - low) / 4).any(axis=0)).tolist():
                 logging.getLogger("autotelic").warning(
                     f"{names[axis]} was learned from {low[axis]:.3g} to {high[axis]:.3g}. This is far outside."
@@ -234,6 +234,12 @@ class Skill:
 
     def _rng(self) -> Rng:
         return random_stream(self._wiring.plan.schedule.seed, "reach")
+
+    @cached_property
+    def _learned_contexts(self) -> tuple[Array, Array] | None:
+        """The lowest and the highest of each number."""
+        known = self._knowledge.trials.contexts
+        return None if known is None or not len(known) else (np.nanmin(known, axis=0), np.nanmax(known, axis=0))
 
     @cached_property
     def _forward_model(self) -> Predicting:
@@ -298,6 +304,6 @@ def _rows(given: ArrayLike, width: int, noun: str) -> Array:
         raise InputError(f"Give {noun}s as rows of {width} numbers each.") from None
     if rows.ndim != 2 or rows.shape[1] != width or not len(rows):
         raise InputError(f"Each {noun} of this skill has {width} numbers, not {rows.shape[-1]}.")
-    if not (np.abs(rows) <= LARGEST).all():
+    if np.count_nonzero(np.abs(rows) <= LARGEST) < rows.size:
         raise InputError(f"Each {noun} must be finite numbers, of at most 1e12.")
     return rows

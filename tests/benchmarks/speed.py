@@ -146,13 +146,14 @@ def learner():
     """All that is not `perform` counts as the learner's: storage and the tests' answers too."""
     for name, settings in {"with its ten tests": {}, "without tests": OFF}.items():
         with clocked(Fishing, "perform") as inside:
+            started = time.perf_counter()
             stored = autotelic.run("fishing-best", seed=7, budget=4999, settings=settings, threads=1)
-        live = stored.summary()["seconds"]
+        whole, live = time.perf_counter() - started, stored.summary()["seconds"]
         say(f"fishing-best {name}: the learner against the simulator", live - sum(inside), sum(inside))
         say(
             "  going on with it against its time live",
-            timed(lambda run=stored: autotelic.resume(run.folder, budget=5000)),
-            live,
+            timed(lambda run=stored: autotelic.resume(run.folder, budget=5000, threads=1)),
+            whole,
         )
 
 

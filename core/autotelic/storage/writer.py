@@ -7,7 +7,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,8 @@ _FLAGS: dict[str, np.dtype[Any]] = {
 }
 """Columns that are mostly 0, which is also what a trial that lacks them reads as."""
 _ROWS_AT_ONCE = 50_000
+_VALUES = 500
+"""In one statement. Old versions of SQLite take at most 999."""
 
 
 def create_store(path: Path, facts: Mapping[str, Any], inherited: Trials | None = None) -> None:
@@ -138,7 +140,7 @@ class Writer:
                 self._database.execute("DELETE FROM batches")
             for table, rows in {**self._rows, "episodes": episodes, "facts": facts}.items():
                 if rows:
-                    self._database.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+                    self._replace(table, rows)
         self._batched |= "batches" in self._rows
         self._rows, self._episodes, self.facts = defaultdict(list), {}, {}
         self._committed = time.monotonic()
@@ -148,6 +150,15 @@ class Writer:
         with closing(self._database), suppress(sqlite3.OperationalError):
             self._database.execute("PRAGMA busy_timeout = 200")
             self._database.execute("PRAGMA journal_mode = DELETE")
+
+    def _replace(self, table: str, rows: list[Row]) -> None:
+        """Many rows in one statement take half the time of one in each."""
+        marks, each = f"({', '.join('?' * len(rows[0]))})", _VALUES // len(rows[0])
+        whole = len(rows) - len(rows) % each
+        groups = ([*chain.from_iterable(rows[first : first + each])] for first in range(0, whole, each))
+        if whole:
+            self._database.executemany(f"REPLACE INTO {table} VALUES {', '.join([marks] * each)}", groups)
+        self._database.executemany(f"REPLACE INTO {table} VALUES {marks}", rows[whole:])
 
     def _blobs(self, name: str, rows: Array) -> Iterable[bytes]:
         if name not in self._columns:
@@ -168,4 +179,4 @@ class Writer:
 def _split(rows: Array, kind: np.dtype[Any]) -> list[bytes]:
     data = rows.astype(kind, copy=False).tobytes()
     size = len(data) // len(rows)
-    return [data[row * size : (row + 1) * size] for row in range(len(rows))]
+    return [*np.frombuffer(data, f"V{size}").tolist()] if size else [b""] * len(rows)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from attrs import define
+from attrs import define, field
 
 from autotelic import Array, Body, Box, Film, Filmed, Indices, InputError, Puppet, Trajectory, Trials, hint, parameter
 
@@ -20,9 +20,10 @@ class PlanarArm(Body, Puppet, Filmed):
     stuck: dict[str, float] = parameter({}, "Joints that are held at an angle, like { joint_2 = 0.8 }, from joint_0.")
     offset: dict[str, float] = parameter({}, "Joints that have slipped: each turns this much farther than it is told.")
 
+    _faults: tuple[dict[int, float], dict[int, float]] = field(init=False)
+
     def __attrs_post_init__(self) -> None:
-        self._numbered("stuck", self.stuck)
-        self._numbered("offset", self.offset)
+        self._faults = self._numbered("stuck", self.stuck), self._numbered("offset", self.offset)
 
     @property
     def actions(self) -> Box:
@@ -79,10 +80,10 @@ class PlanarArm(Body, Puppet, Filmed):
         return {int(name.removeprefix("joint_")): angle for name, angle in angles.items()}
 
     def _angles(self, actions: Array) -> Array:
-        angles = actions * self.max_angle
-        for joint, angle in self._numbered("stuck", self.stuck).items():
+        angles, (stuck, offset) = actions * self.max_angle, self._faults
+        for joint, angle in stuck.items():
             angles[:, joint] = angle
-        for joint, angle in self._numbered("offset", self.offset).items():
+        for joint, angle in offset.items():
             angles[:, joint] += angle
         return angles
 

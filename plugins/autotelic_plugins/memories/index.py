@@ -1,6 +1,7 @@
 """Exact nearest-neighbour search over points that keep arriving."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -9,6 +10,8 @@ from scipy.spatial.distance import cdist
 from autotelic import Array, Indices, Rows
 
 _BLOCK, _FAN = 256, 16
+_FEW = 12_000
+"""Up to here, one point is found quicker by brute force. In up to three dimensions, its distance has the same bits."""
 
 
 class PointIndex:
@@ -31,23 +34,31 @@ class PointIndex:
 
     def query(self, goals: Array, k: int) -> tuple[Array, Indices]:
         """Distances and row numbers, each (goals, min(k, points)), nearest first."""
+        if k == len(goals) == 1 and 0 < len(self) <= _FEW and goals.shape[1] <= 3:
+            distances = cdist(goals, self._points.array, "sqeuclidean")
+            least = distances[:, row := distances.argmin(), None]
+            if np.count_nonzero(distances == least) == 1:  # Only the trees know how they break a tie.
+                return np.sqrt(least), np.array([[row]])
         self._plant()
         tail = self._points.array[self._covered :]
-        distances, rows = [cdist(goals, tail)], []
+        each, distances = np.arange(len(goals))[:, None], cdist(goals, tail)
         if len(tail) > k:
-            near = distances[0].argmin(axis=1)[:, None] if k == 1 else distances[0].argpartition(k)[:, :k]
-            distances[0] = distances[0][np.arange(len(goals))[:, None], near]
-            rows.append(near + self._covered)
+            rows = distances.argmin(axis=1)[:, None] if k == 1 else distances.argpartition(k)[:, :k]
+            distances, rows = distances[each, rows], rows + self._covered
         else:
-            rows.append(np.broadcast_to(np.arange(self._covered, len(self)), distances[0].shape))
+            rows = np.arange(self._covered, len(self)) + 0 * each
+        found, where = [distances], [rows]
         for (start, stop), tree in self._trees.items():
-            found, where = tree.query(goals, min(k, stop - start))
-            distances.append(np.reshape(found, (len(goals), -1)))
-            # A distance too large for a float comes back with a row number past the end.
-            rows.append(np.minimum(np.reshape(where, (len(goals), -1)) + start, stop - 1))
-        every = np.concatenate(distances, axis=1)
-        best = np.arange(len(goals))[:, None], every.argsort(axis=1, kind="stable")[:, :k]
-        return every[best], np.concatenate(rows, axis=1)[best]
+            answer: Any = tree.query(goals, count := min(k, stop - start))
+            found.append(answer[0].reshape(-1, count))
+            where.append(answer[1].reshape(-1, count) + start)
+        every = np.concatenate(found, axis=1)
+        best = (
+            each,
+            every.argmin(axis=1)[:, None] if k == 1 and every.size else every.argsort(axis=1, kind="stable")[:, :k],
+        )
+        # A distance too large for a float comes back from a tree with a row number past its end.
+        return every[best], np.minimum(np.concatenate(where, axis=1)[best], len(self) - 1)
 
     def _plant(self) -> None:
         covered = len(self) - len(self) % _BLOCK

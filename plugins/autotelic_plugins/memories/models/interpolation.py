@@ -10,13 +10,14 @@ from autotelic_plugins.memories.models.forward import ForwardModel
 from autotelic_plugins.memories.models.kernels import EXACT, SMOOTHING, Kernel
 from autotelic_plugins.memories.models.local_models import LocalModels
 from autotelic_plugins.memories.models.metric import Metric
-from autotelic_plugins.memories.models.neighbourhoods import ActionSearch, NeighbourhoodMemory, in_batches
+from autotelic_plugins.memories.models.neighbourhoods import EXACT_UP_TO, ActionSearch, NeighbourhoodMemory, in_batches
 from autotelic_plugins.memories.models.repeats import Repeats
 from autotelic_plugins.memories.models.trust import doubt_from, doubted, precision_from
 
 _FIRST, _LAST, _SAMPLE = 32, 4096, 128
 _HELD_OUT = 256
 _RANKED = 200
+_KEPT_NUMBERS = 8_000_000
 _UNSHARED = 0.1
 """The part of an inferred outcome's doubt that its neighbours do not share, and which so acts as noise."""
 _SUSPECT = 10
@@ -72,6 +73,10 @@ class _Steps(NamedTuple):
     errors: Array
 
 
+def _lengths(rows: Array) -> Array:
+    return np.asarray(np.sqrt(np.add.reduce(rows * rows, axis=1)))
+
+
 def _usual_mean(values: Array) -> float:
     """The mean, without the few values that are a hundred times what nine in ten stay under: wrong readings."""
     return float(values[values <= 100 * np.quantile(values, 0.9, method="lower")].mean())
@@ -100,6 +105,8 @@ class Interpolator(NeighbourhoodMemory):
     _doubt: float | None = field(init=False, default=None)
     _tested: int = field(init=False, default=0)
     _forward: ForwardModel | None = field(init=False, default=None)
+    _kept: dict[int, LocalModels] = field(init=False, factory=dict)
+    """By their centres, for as long as no trial is added."""
     _teacher: "Interpolator | None" = field(init=False, default=None)
     """The one whose settings it has taken over for good."""
 
@@ -130,6 +137,8 @@ class Interpolator(NeighbourhoodMemory):
 
     def take(self, known: Known) -> None:
         width = self._box.dimensions
+        if len(known):
+            self._kept.clear()
         self._extend(known.inputs[:, :width], known.inputs[:, width:], known.outcomes)
         self._numbers.extend(known.numbers)
         self._doubts.extend(known.doubts)
@@ -174,17 +183,18 @@ class Interpolator(NeighbourhoodMemory):
         self._review_if_due()
         stride, hopeful = 2 * self.settings.stride, hopeful and self._kernel.smooths
         batches = in_batches(goals, contexts[:, : self._sees])
-        steps = [self._step(some, seen, stride, hopeful) for some, seen in batches]
+        steps = [self._step(some, seen, *self._models_near(some, seen), stride, hopeful) for some, seen in batches]
         return Forecast(*map(np.concatenate, zip(*(step[:3] for step in steps), strict=True)))
 
     def _answer(self, goals: Array, contexts: Array) -> Array:
         """A stored trial's error is known, but for the noise in its outcome and in the next."""
         self.settled()
-        (distances, rows), noise = self._candidates(goals, contexts, 1), self.noise
+        (distances, rows), noise = self._candidates(goals, contexts, self.settings.candidates), self.noise
         stored = np.asarray(self._actions.array[rows[:, 0]])
         if self._doubt is None or contexts.shape[1] < self._sees:
             return stored
-        steps = self._step(goals, contexts, self.settings.stride, False, self._doubt, noise or 0)
+        found = self._kept_models(rows) if self.size <= EXACT_UP_TO else self._models_near(goals, contexts)
+        steps = self._step(goals, contexts, *found, self.settings.stride, False, self._doubt, noise or 0)
         if self._sees:  # In another context, a stored trial's error is not known either.
             return steps.actions
         scatter: Array | float = noise or 0
@@ -202,13 +212,19 @@ class Interpolator(NeighbourhoodMemory):
         return distances[best], rows[best]
 
     def _step(
-        self, goals: Array, contexts: Array, stride: float, hopeful: bool, doubt: float = 1, noise: float = 0
+        self,
+        goals: Array,
+        contexts: Array,
+        near: Indices,
+        models: LocalModels,
+        stride: float,
+        hopeful: bool,
+        doubt: float = 1,
+        noise: float = 0,
     ) -> _Steps:
+        """From the centres `near` (goals, candidates), by their models."""
         settings, width = self.settings, self._box.dimensions
-        _, near, members = self._neighbourhoods(goals, contexts, settings.candidates, settings.members)
         centres, each = near.ravel(), near.shape[1]
-        models = self._models(centres, np.concatenate(members))
-
         starts, aims = self._search.scaled(self._inputs.array[centres]), self._space.embed(goals).repeat(each, axis=0)
         wanted, low, high = aims - self._points(centres), -0.5 - starts, 0.5 - starts
         if self._sees:  # The step must end in the given context.
@@ -216,14 +232,29 @@ class Interpolator(NeighbourhoodMemory):
             low[:, width:] = high[:, width:] = (self._search.scaled(seen) - starts)[:, width:]
         steps = models.solve(wanted, low, high, stride) if stride else np.clip(0, low, high)
         outcomes, variances, misses = models.hope(steps, self._typical) if hopeful else models.expect(steps)
-        shortfalls = np.linalg.norm(outcomes - wanted, axis=1)
+        shortfalls = _lengths(outcomes - wanted)
         squares = shortfalls**2 + (not hopeful) * self._doubts.array[centres]
         errors = np.sqrt(squares + settings.caution * doubted(variances, doubt, noise))
-        errors += settings.miss_weight * misses * np.linalg.norm(aims - self._rest, axis=1)
+        errors += settings.miss_weight * misses * _lengths(aims - self._rest)
 
         best = errors.reshape(-1, each).argmin(axis=1) + each * np.arange(len(goals))
         stepped = self._box.clip(self._actions.array[centres[best]] + steps[best, :width] * self._box.span)
         return _Steps(stepped, shortfalls[best], variances[best], errors[best])
+
+    def _models_near(self, goals: Array, contexts: Array) -> tuple[Indices, LocalModels]:
+        _, near, members = self._neighbourhoods(goals, contexts, self.settings.candidates, self.settings.members)
+        return near, self._models(near.ravel(), np.concatenate(members))
+
+    def _kept_models(self, near: Indices) -> tuple[Indices, LocalModels]:
+        """The same, for a memory that is searched exactly, so that a centre's model does not depend on the goal."""
+        size, inputs = self.settings.members, self._inputs.array
+        if len(self._kept) * size * (size + inputs.shape[1] + len(self._rest)) > _KEPT_NUMBERS:
+            self._kept.clear()
+        centres = near.ravel().tolist()
+        if new := [centre for centre in dict.fromkeys(centres) if centre not in self._kept]:
+            models = self._models(rows := np.array(new), self._search.around(inputs, rows, size))
+            self._kept |= {centre: models.row(number) for number, centre in enumerate(new)}
+        return near, LocalModels.joined([self._kept[centre] for centre in centres])
 
     def _models(self, centres: Indices, members: Indices) -> LocalModels:
         noises = _UNSHARED * self._doubts.array[members] / self._typical if self._teacher and self._typical else 0
@@ -233,12 +264,10 @@ class Interpolator(NeighbourhoodMemory):
 
     def _offsets(self, centres: Indices, members: Indices) -> tuple[Array, Array]:
         """Of the members' actions and outcomes, from their centre's. One that did nothing counts as a miss."""
-        actions, scaled = self._inputs.array, self._search.scaled
         points, own = self._points(members), self._points(centres)[:, None]
-        idle = np.abs(points - self._rest).max(axis=2) < _IDLE * np.abs(own - self._rest).max(axis=2)
-        return scaled(actions[members]) - scaled(actions[centres])[:, None], np.where(
-            idle[..., None], np.nan, points - own
-        )
+        offsets, limits = points - own, _IDLE * np.abs(own - self._rest).max(axis=2, keepdims=True)
+        offsets[(np.abs(points - self._rest) < limits).all(axis=2)] = np.nan
+        return self._search.steps(self._inputs.array, centres, members), offsets
 
     def _rescale(self) -> None:
         if not (self._teacher or self._reviewed):
@@ -265,7 +294,11 @@ class Interpolator(NeighbourhoodMemory):
             models = LocalModels.fit_robustly(*surroundings(kernel.metric), kernel, 0)
             kernel = evolve(kernel, metric=Metric.from_slopes(models.jacobians(0 * known[centres])[1]))
         offsets, scored = surroundings(kernel.metric), []
-        for choice in EXACT if self.repeats.variance(len(known)) == 0 else EXACT + SMOOTHING:
+        noise = self.repeats.variance(len(known))
+        # From a kernel that smooths, the way to an exact one leads through those that hardly do.
+        for choice in (
+            EXACT if noise == 0 else SMOOTHING if noise and self._reviewed and kernel.smooths else EXACT + SMOOTHING
+        ):
             models = LocalModels.fit_robustly(*offsets, Kernel(kernel.metric, *choice), 0)
             squares, expected = (array[:, 0] for array in models.left_out())
             # The logarithm keeps a few trials that nothing could predict from deciding.

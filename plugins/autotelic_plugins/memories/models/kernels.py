@@ -1,6 +1,6 @@
 """How alike the outcomes of two actions are expected to be."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from attrs import frozen
@@ -42,6 +42,11 @@ class Kernel:
         """Whether its noise is large enough to move a prediction well away from a stored outcome."""
         return self.noise >= 1e-3
 
+    @property
+    def floats(self) -> type[np.floating[Any]]:
+        """Rounding to single precision is far below the noise of a kernel that smooths, and halves the work."""
+        return np.float32 if self.smooths else np.float64
+
     def place(self, actions: Array) -> Array:
         """Where the length is 1."""
         return self.metric.stretch(actions) / self.length
@@ -58,12 +63,14 @@ class Kernel:
         r += 1
         return np.multiply(r, decay, out=r)
 
-    def pull(self, exponents: Array) -> Array:
-        """−k′(r) / r, which times the offset to a trial is the gradient of the likeness to it."""
+    def with_pull(self, exponents: Array) -> tuple[Array, Array]:
+        """Like `likeness`, and −k′(r) / r, which times the offset to a trial is the gradient of the likeness to it."""
         if self.shape == "Gaussian":
-            return np.exp(exponents)
-        r = self._scaled(exponents.copy())
-        return (3 if self.shape == "Matérn 3/2" else 5 / 3 * (1 + r)) * np.exp(-r)
+            return (likeness := np.exp(exponents)), likeness
+        r = self._scaled(exponents)
+        decay = np.exp(-r)
+        first = (1 + r) * decay
+        return (first, 3 * decay) if self.shape == "Matérn 3/2" else (first + r * r / 3 * decay, 5 / 3 * first)
 
     def _scaled(self, exponents: Array) -> Array:
         """√3 r or √5 r, in the place of the exponents, since these arrays are large. Rounding may have made r² < 0."""

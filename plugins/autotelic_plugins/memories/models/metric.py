@@ -1,5 +1,7 @@
 """A distance among actions that counts each direction by how much it matters to the outcome."""
 
+from functools import cached_property
+
 import numpy as np
 from attrs import frozen
 
@@ -9,7 +11,7 @@ _FLOOR = 0.01
 """A share of the mean effect that every direction is granted, so that none is ever ruled out."""
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Metric:
     """A symmetric map that multiplies each of a few `axes` (rank, dimensions) by its gain, and all else by `rest`."""
 
@@ -38,4 +40,13 @@ class Metric:
         return cls(axes, gains[: len(axes)], float(gains[-1]))
 
     def stretch(self, points: Array) -> Array:
+        if 2 * len(self.axes) > self.axes.shape[1]:  # One product is then less work than two.
+            return points @ self._matrix.astype(points.dtype, copy=False)
+        return self._stretch(points).astype(points.dtype, copy=False)
+
+    def _stretch(self, points: Array) -> Array:
         return self.rest * points + (points @ self.axes.T * (self.gains - self.rest)) @ self.axes
+
+    @cached_property
+    def _matrix(self) -> Array:
+        return self._stretch(np.eye(self.axes.shape[1]))

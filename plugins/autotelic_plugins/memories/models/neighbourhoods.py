@@ -13,6 +13,7 @@ WINDOW = 24
 """Beyond that, only those this soon before or after a centre, and those whose outcomes came nearest the same goal."""
 MOST = 256
 _GOALS_AT_ONCE = 16
+_FOLDS = 10
 
 
 class ActionSearch:
@@ -25,6 +26,12 @@ class ActionSearch:
 
     def scaled(self, actions: Array) -> Array:
         return (actions - self._centre) / self._span
+
+    def steps(self, actions: Array, centres: Indices, members: Indices) -> Array:
+        """From each of the rows `centres` to its row of `members`, scaled."""
+        steps = actions.take(members, axis=0)
+        steps -= actions[centres, None]
+        return np.divide(steps, self._span, out=steps)
 
     def around(self, actions: Array, centres: Indices, k: int) -> Indices:
         """The `k` rows of `actions` nearest each of the rows `centres`, (centres, k), with the centre first."""
@@ -40,7 +47,7 @@ class ActionSearch:
         self._catch_up(actions)
         halves, known = self._halves.array[: len(actions)], self._points.array[: len(actions)]
         apart = halves - self._stretched(self.scaled(points)).astype(np.float32) @ known.T
-        return np.asarray(apart.argpartition(min(k, len(actions)) - 1)[:, :k])
+        return _lowest(apart, k) if k < len(actions) else np.indices(apart.shape)[1]
 
     def among(self, actions: Array, centres: Indices, k: int, pools: Indices) -> Indices:
         """Like `around`, but among each centre's row of `pools` and the trials just before and after it."""
@@ -59,6 +66,8 @@ class ActionSearch:
         return np.column_stack([centres, nearest.clip(0, len(actions) - 1)])
 
     def _catch_up(self, actions: Array) -> None:
+        if len(actions) <= len(self._points):
+            return
         fresh = self._stretched(self.scaled(actions[len(self._points) :]))
         self._points.extend(fresh)
         self._halves.extend((fresh**2).sum(axis=1) / 2)
@@ -70,6 +79,13 @@ class ActionSearch:
 
 def _lowest(values: Array, k: int) -> Indices:
     """The columns of each row's `k` lowest values, which it may overwrite."""
+    if k > 7 and (length := values.shape[1] // _FOLDS) > 4 * k:
+        # Fold each row onto itself. The k lowest lie in the k columns of lowest minima, or in what is left over.
+        minima = values[:, : _FOLDS * length].reshape(len(values), _FOLDS, length).min(axis=1)
+        folded = minima.argpartition(k)[:, :k, None] + length * np.arange(_FOLDS)
+        spare = np.broadcast_to(np.arange(_FOLDS * length, values.shape[1]), (len(values), values.shape[1] % _FOLDS))
+        columns, rows = np.hstack([folded.reshape(len(values), -1), spare]), np.arange(len(values))[:, None]
+        return np.asarray(columns[rows, values.take(columns + rows * values.shape[1]).argpartition(k)[:, :k]])
     if k > 7:
         return values.argpartition(k)[:, :k]
     columns = np.empty((len(values), k), dtype=np.int64)

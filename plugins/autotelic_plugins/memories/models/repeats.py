@@ -26,6 +26,7 @@ class Repeats:
         self._rows: dict[int, int] = {}
         self._count = 0
         self.found: list[Repeat] = []
+        self._latest: tuple[int, float | None] = 0, None
 
     def add(self, inputs: Array, points: Callable[[Indices], Array]) -> None:
         """The next trials' inputs. `points` gives the outcomes of any trials so far, by their numbers."""
@@ -40,5 +41,10 @@ class Repeats:
     def variance(self, before: float = math.inf) -> float | None:
         """Of an outcome, summed over its axes. It is 0 for a body that repeats exactly, and None while unknown."""
         stop = bisect_left(self.found, before, key=lambda repeat: repeat.row)
-        halves = sorted(half for *_, half in self.found[max(stop - _LATEST, 0) : stop] if half < math.inf)
-        return float(np.minimum(halves, _MOST * halves[(len(halves) - 1) // 2]).mean()) if halves else None
+        if stop != self._latest[0]:
+            halves = sorted(half for *_, half in self.found[max(stop - _LATEST, 0) : stop] if half < math.inf)
+            self._latest = (
+                stop,
+                float(np.minimum(halves, _MOST * halves[(len(halves) - 1) // 2]).mean()) if halves else None,
+            )
+        return self._latest[1]
