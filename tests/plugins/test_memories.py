@@ -14,6 +14,7 @@ from autotelic_plugins.memories.models.kernels import Kernel
 from autotelic_plugins.memories.models.local_models import LocalModels
 from autotelic_plugins.memories.models.metric import Metric
 from autotelic_plugins.memories.models.neighbourhoods import EXACT_UP_TO, ActionSearch
+from autotelic_plugins.memories.regression import Regression
 
 MEMORIES = ["nearest", "locality", "regression"]
 
@@ -82,17 +83,17 @@ def test_a_large_memory_still_answers_well(name):
 
 @pytest.mark.parametrize(("shape", "nu"), [("Gaussian", np.inf), ("Matérn 5/2", 2.5), ("Matérn 3/2", 1.5)])
 def test_a_local_model_matches_the_textbook_and_finite_differences(shape, nu):
-    rng = np.random.default_rng(0)
+    rng, noise = np.random.default_rng(0), 5e-4
     actions, outcomes, point = rng.normal(0, 0.2, (1, 12, 4)), rng.normal(size=(1, 12, 2)), rng.normal(0, 0.1, (1, 4))
     metric = Metric.from_slopes(rng.normal(size=(1, 2, 4)))
-    models = LocalModels.fit(actions, outcomes, Kernel(metric, shape, 0.5, 0.01))
+    models = LocalModels.fit(actions, outcomes, Kernel(metric, shape, 0.5, noise))
 
     def textbook(known, seen, at):
         def kernel(one, other):
             return 1 + Matern(0.5, nu=nu)(metric.stretch(one), metric.stretch(other))
 
-        weights = kernel(at, known) @ np.linalg.inv(kernel(known, known) + 0.01 * np.eye(len(known)))
-        return weights @ seen, 2.01 - (weights * kernel(at, known)).sum(axis=1)
+        weights = kernel(at, known) @ np.linalg.inv(kernel(known, known) + noise * np.eye(len(known)))
+        return weights @ seen, 2 + noise - (weights * kernel(at, known)).sum(axis=1)
 
     for found, expected in zip(models.predict(point), textbook(actions[0], outcomes[0], point), strict=True):
         np.testing.assert_allclose(found, expected)
@@ -100,6 +101,9 @@ def test_a_local_model_matches_the_textbook_and_finite_differences(shape, nu):
     np.testing.assert_allclose(np.array(models.left_out())[:, 0, 0], [((guess - outcomes[0, 0]) ** 2).sum(), *variance])
     moved = [models.predict(point + step)[0][0] - models.predict(point - step)[0][0] for step in 1e-5 * np.eye(4)]
     np.testing.assert_allclose(models.jacobians(point)[1][0], np.transpose(moved) / 2e-5, rtol=1e-5)
+    noise = 1e-3  # From here on, in single precision.
+    single = LocalModels.fit(actions, outcomes * 1e-60, Kernel(metric, shape, 0.5, noise)).predict(point)
+    np.testing.assert_allclose(single[0] * 1e60, textbook(actions[0], outcomes[0], point)[0], atol=1e-3)
 
 
 def test_the_metric_stretches_what_matters_and_rules_nothing_out():
@@ -141,3 +145,28 @@ def test_the_bounded_search_finds_close_actions_in_its_pool_but_no_unrelated_one
     found = ActionSearch(Box.unit(7)).among(actions, centres, 3, np.tile([200, 300, 250], (2, 1)))
     assert found[:, :2].tolist() == [[0, 200], [499, 300]]
     assert (np.abs(found[:, 2] - centres) <= 24).all()
+
+
+@pytest.mark.parametrize(("width", "k"), [(2, 1), (15, 9)])
+def test_the_index_finds_what_brute_force_does_near_and_far(width, k):
+    rng, index = np.random.default_rng(0), PointIndex(width)
+    index.add(points := rng.normal(1e3, 1, (4500, width)))
+    goals = points[:40] + rng.normal(0, 1, (40, width)) * np.geomspace(0.01, 10, 40)[:, None]
+    apart = np.linalg.norm(goals[:, None] - points, axis=2)
+    for some in (slice(None), slice(1)):
+        distances, rows = index.query(goals[some], k)
+        np.testing.assert_array_equal(rows, apart[some].argsort(axis=1)[:, :k])
+        np.testing.assert_allclose(distances, np.sort(apart[some])[:, :k], rtol=1e-12)
+
+
+def test_kept_models_give_the_same_answers_and_go_with_a_new_trial():
+    body, rng = PlanarArm(), np.random.default_rng(0)
+    trials, goals = body.perform(body.actions.sample(400, rng), None), rng.uniform(-0.5, 0.8, (30, 2))
+    asked, fresh = Regression(body), Regression(body)
+    asked.add(trials[:390])
+    before = asked.suggest(goals)
+    np.testing.assert_array_equal(asked.suggest(goals), before)
+    asked.add(trials[390:])
+    fresh.add(trials)
+    np.testing.assert_array_equal(asked.suggest(goals), fresh.suggest(goals))
+    assert (before != fresh.suggest(goals)).any()

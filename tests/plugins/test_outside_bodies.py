@@ -1,4 +1,5 @@
 import gc
+import multiprocessing
 import shutil
 import sys
 from pathlib import Path
@@ -242,3 +243,23 @@ def test_an_environment_is_shown_commands_as_they_are_and_never_angles(write):
         assert one.trajectory.times.tolist() == [0, 0.6, 0.7, 1]
     with pytest.raises(InputError, match="forces or the like"):
         read_demonstrations(write("d.csv", "time,theta_0\n0,0\n1,1\n"), Gym(env="Pendulum-v1", outcome=[0]))
+
+
+def test_a_second_process_gives_the_same_episodes_and_its_death_loses_none(monkeypatch):
+    from autotelic_plugins.bodies.gym import Gym
+    from autotelic_plugins.bodies.simulation import helpers
+
+    monkeypatch.setattr(helpers, "_WORTH", 0)
+    body = Gym(env="Pendulum-v1", outcome=[0, 2], steps=5, random_start=True)
+    actions, seeds = body.actions.sample(9, np.random.default_rng(0)), np.arange(9)
+    alone, before = body.perform(actions, seeds).outcomes, {*multiprocessing.active_children()}
+    body.use_threads(2)
+    body.perform(actions, seeds)
+    assert body._helpers._starting[0].poll(60)
+    np.testing.assert_array_equal(body.perform(actions, seeds).outcomes, alone)
+    assert len(body._helpers._ready) == 1
+    [process] = {*multiprocessing.active_children()} - before
+    process.terminate()
+    process.join()
+    np.testing.assert_array_equal(body.perform(actions, seeds).outcomes, alone)
+    assert not body._helpers._ready

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from autotelic_plugins.tui.scenes import scene_of
 from PIL import Image
 
 import autotelic
+from autotelic_plugins.tui.drawing.scenes import scene_of, views_in
 from autotelic_plugins.tui.follower import Follower
 
 PACKAGE = """
@@ -77,9 +77,10 @@ def run(write, monkeypatch, tmp_path):
 def test_it_joins_several_and_is_drawn_everywhere(run, cli):
     assert run.evaluations()[-1].metrics["seen_1"] == 60
     assert run.arrays()["reach"]["goals"].tolist() == [[0, 1], [-1, 0]]
-    scene, key = scene_of(Follower(run.folder).look())
-    assert ("P", [[0.5, 0.5]]) in [(sign, points.tolist()) for sign, _, points in scene.signs]
-    assert ("P peg" in key, len(scene.dots)) == (True, 60)
+    picture = Follower(run.folder).look()
+    scene, key = scene_of(picture, views_in(picture)[0])
+    assert ("P", [[0.5, 0.5]]) in [(layer.sign, layer.points.tolist()) for layer in scene.layers]
+    assert ("P peg" in key, len(scene.layers[0].points)) == (True, 60)
     page = autotelic.write_report(run).read_text(encoding="utf-8")
     assert {path.stem for path in Path("run/report").glob("*.png")} == {
         *("metric-by-actions", "chronology", "explored", "error-map", "wiring"),

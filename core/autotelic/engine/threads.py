@@ -13,7 +13,7 @@ class _Limit:
     """The setting belongs to the process, so it holds from the first thread that enters until the last has left."""
 
     def __init__(self) -> None:
-        self._lock, self._users, self._modules = threading.Lock(), 0, 0
+        self._lock, self._users, self._modules = threading.RLock(), 0, 0
         self._libraries: list[Any] = []
         self._before: dict[str, tuple[Any, int]] = {}
 
@@ -26,8 +26,8 @@ class _Limit:
                 self._modules = len(sys.modules)
                 self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
             for library in self._libraries:
-                if library.filepath not in self._before and (count := library.get_num_threads()) != 1:
-                    self._before[library.filepath] = library, count
+                if (count := library.get_num_threads()) != 1:
+                    self._before.setdefault(library.filepath, (library, count))
                     library.set_num_threads(1)
 
     def __exit__(self, *_: object) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from attrs import define, field, frozen
 
 from autotelic import Array, Run, Trajectory, Trials
-from autotelic.engine import RATE, Caller, execute, own_blas_threads, trajectory_of
+from autotelic.engine import RATE, Caller, execute, one_blas_thread, own_blas_threads, trajectory_of
 from autotelic.scenarios import Wiring
 from autotelic_plugins.asktell.journal import Journal
 
@@ -80,16 +80,21 @@ class Exchange:
 
 
 class Worker:
-    """Runs the learner in a thread, until it is stopped or dropped."""
+    """Runs the learner in a thread, until it is stopped or dropped.
+
+    BLAS is limited from the caller's thread, while that waits, since threadpoolctl lets only one thread set it.
+    """
 
     def __init__(self, run: Run, wiring: Wiring, exchange: Exchange) -> None:
         self._exchange = exchange
         thread = threading.Thread(target=_work, args=(run, wiring, exchange), daemon=True)
-        thread.start()
         self.stop = weakref.finalize(self, _stop, exchange, thread)  # A dropped loop must not hold the folder.
         self.stop.atexit = False
         self._next: Question | Look | BaseException | None = None
         self._waiting = True
+        with one_blas_thread():
+            thread.start()
+            self.question()
 
     def question(self) -> Question | Look | None:
         """The one that the learner waits on, or None when the budget is spent."""
@@ -102,8 +107,9 @@ class Worker:
     def go_on(self) -> None:
         """Its question has been answered. Returns once the trial is stored."""
         self._waiting = True
-        self._exchange.answers.put(True)
-        self.question()
+        with one_blas_thread():
+            self._exchange.answers.put(True)
+            self.question()
 
 
 def _stop(exchange: Exchange, thread: threading.Thread) -> None:

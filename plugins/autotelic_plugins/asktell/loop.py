@@ -152,7 +152,6 @@ class AskTell:
             amend(self.run, trials, stale_score)
         wiring = wire_for(self._plan, Caller(move=exchange.move))
         self._body, self._worker = wiring.components["body"], Worker(self.run, wiring, exchange)
-        self._worker.question()
 
     def _waiting(self) -> Question | None:
         """The learner's question. After a correction, it may need to see the open one's context again."""

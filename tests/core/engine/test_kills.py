@@ -12,6 +12,7 @@ import pytest
 
 import autotelic
 from autotelic import InputError, Run
+from autotelic.storage import is_locked
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals and limits")
 COMMAND = [sys.executable, "-m", "autotelic"]
@@ -87,3 +88,16 @@ def test_a_full_disk_is_explained_and_the_run_goes_on_later(same):
     assert "Traceback" not in result.stderr
     assert 0 < len(Run("run").trials()) < 5000
     same(autotelic.resume("run"), autotelic.run("arm-random"))
+
+
+def test_workers_do_not_outlive_a_killed_study():
+    words = ["compare", "arm-sagg-riac", "--seeds", "0", "--budget", "9000000", "--out", "study"]
+    process = subprocess.Popen([*COMMAND, *words], stderr=subprocess.DEVNULL)
+    wait_for(process, 1, "study/*/seed-0")
+    [folder], deadline = Path().glob("study/*/seed-0"), time.monotonic() + 30
+    assert is_locked(folder)
+    process.kill()
+    process.wait()
+    while is_locked(folder):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

@@ -12,7 +12,7 @@ EXACT_UP_TO = 20_000
 WINDOW = 24
 """Beyond that, only those this soon before or after a centre, and those whose outcomes came nearest the same goal."""
 MOST = 256
-_GOALS_AT_ONCE = 16
+_GOALS_AT_ONCE = 32
 _FOLDS = 10
 
 
