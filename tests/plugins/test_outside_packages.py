@@ -83,7 +83,7 @@ def test_it_joins_several_and_is_drawn_everywhere(run, cli):
     assert ("P peg" in key, len(scene.layers[0].points)) == (True, 60)
     page = autotelic.write_report(run).read_text(encoding="utf-8")
     assert {path.stem for path in Path("run/report").glob("*.png")} == {
-        *("metric-by-actions", "chronology", "explored", "error-map", "wiring"),
+        *("metric-by-actions", "explored", "error-map", "wiring"),
         *("marks-outcome", "n", "explored-2"),
     }
     assert "&lt;b&gt;Seeds" in page

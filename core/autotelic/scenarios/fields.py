@@ -5,7 +5,7 @@ import types
 import typing
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from operator import or_
 from pathlib import Path
 from typing import Any, Literal, Protocol, get_args, get_origin
@@ -30,7 +30,7 @@ class Parameter:
     help: str
     range: Range
 
-    @property
+    @cached_property
     def needs(self) -> Any:
         """The interface or ability of the components that this parameter names; None for a plain value."""
         if self.type == Options:

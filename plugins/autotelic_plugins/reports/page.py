@@ -103,6 +103,7 @@ def _saved(drawn: ReportFigure, out: Path) -> dict[str, Any]:
     name = next(name for name in names if not (out / f"{name}.png").exists())
     for suffix in ("png", "pdf"):
         drawn.figure.savefig(out / f"{name}.{suffix}", dpi=_DPI)
+        drawn.figure.set_layout_engine("none")  # It is laid out now, and that is most of the work.
     with (out / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
         rows = chain([drawn.header], drawn.rows)
         csv.writer(file).writerows([cell(value) if isinstance(value, str) else value for value in row] for row in rows)

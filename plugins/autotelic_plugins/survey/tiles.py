@@ -7,7 +7,10 @@ from autotelic import Array, Indices, Rng
 
 def tiles_of(points: Array, side: float) -> Indices:
     """A label for each point's tile, counting from 0."""
-    return np.unique(np.floor(points / side), axis=0, return_inverse=True)[1].reshape(-1)
+    corners, labels = np.floor(points / side), np.empty(len(points), np.int64)
+    order = np.lexsort(corners.T[::-1])  # Several times as fast as np.unique along an axis.
+    labels[order[:1]], labels[order[1:]] = 0, np.diff(corners[order], axis=0).any(axis=1).cumsum()
+    return labels
 
 
 def side_for(points: Array, count: int, least: int = 1) -> float:
