@@ -1,6 +1,6 @@
 """Public models, each from a scenario with only `model` and `outcome`, and exported movements in plain MuJoCo.
 
-Run as `ROBOTS=FOLDER python tests/benchmarks/public_models.py`. docs/results.md says what to install.
+Run as `ROBOTS=FOLDER python tests/benchmarks/public_models.py`. docs/results/learning.md says what to install.
 """
 
 import logging

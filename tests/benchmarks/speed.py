@@ -1,4 +1,4 @@
-"""Measures every ratio of docs/performance.md side by side, on an otherwise idle machine.
+"""Measures every ratio of docs/results/performance.md side by side, on an otherwise idle machine.
 
 Run as `python tests/benchmarks/speed.py [--explauto PYTHON] [PART...]`. The peers need `pip install ribs`.
 """

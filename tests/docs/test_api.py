@@ -1,4 +1,4 @@
-"""docs/api.md is made from the docstrings, whose examples are run. Run this file to rewrite it."""
+"""docs/reference/api.md is made from the docstrings, whose examples are run. Run this file to rewrite it."""
 
 import doctest
 import importlib
@@ -87,12 +87,12 @@ def reference():
 
 
 def test_the_page_is_up_to_date_and_has_every_name():
-    assert (DOCS / "api.md").read_text(encoding="utf-8") == reference()
+    assert (DOCS / "reference/api.md").read_text(encoding="utf-8") == reference()
     assert {name for names in SECTIONS.values() for name in names.split()} | ALIASES == {*autotelic.__all__}
 
 
 def test_every_ability_is_in_the_manual():
-    registry, text = Registry(), (DOCS / "plugins.md").read_text(encoding="utf-8")
+    registry, text = Registry(), (DOCS / "reference/interfaces.md").read_text(encoding="utf-8")
     bases = {base for name in registry.components for base in registry.component(name).__mro__}
     abilities = [base for base in bases if Ability in base.__mro__[1:] and not autotelic.api.interfaces.kind_of(base)]
     assert len(abilities) > 15
@@ -114,4 +114,4 @@ def test_the_examples_work(name):
 
 
 if __name__ == "__main__":
-    (DOCS / "api.md").write_text(reference(), encoding="utf-8")
+    (DOCS / "reference/api.md").write_text(reference(), encoding="utf-8")

@@ -14,7 +14,7 @@ from autotelic_plugins.studies import design
 from autotelic_plugins.survey.cache import cached_goals
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python|toml|csv)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -51,6 +51,8 @@ def test_its_links_and_studies_exist(page):
         target = page.parent / file if file else page
         assert target.exists()
         headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if anchor else []
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+        ]
     for name in re.findall(r"`autotelic compare ([a-z][a-z-]*)[` ]", text):
         assert name in registry.studies or name in registry.scenarios

@@ -1,4 +1,4 @@
-"""docs/reference.md is made from the code. Run this file to rewrite it."""
+"""docs/reference/components.md is made from the code. Run this file to rewrite it."""
 
 from pathlib import Path
 
@@ -7,8 +7,8 @@ from autotelic.api.interfaces import KINDS
 from autotelic.scenarios import ChangeSettings, Schedule, SpaceSettings
 from autotelic_plugins.catalogue import installed, parameter_rows, summary
 
-PAGE = Path(__file__).parents[2] / "docs/reference.md"
-HEAD = """# Reference
+PAGE = Path(__file__).parents[2] / "docs/reference/components.md"
+HEAD = """# Components
 
 The built-in components and their parameters, as `autotelic describe NAME` gives them. A default in brackets means the
 table of that name. This page is made from the code.

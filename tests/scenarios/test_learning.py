@@ -1,4 +1,4 @@
-"""The shipped scenarios learn. docs/results.md has the full studies."""
+"""The shipped scenarios learn. docs/results/learning.md has the full studies."""
 
 import re
 from pathlib import Path

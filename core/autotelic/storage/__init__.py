@@ -1,6 +1,6 @@
 """A run's folder and its SQLite file: the `schema` and its `migrations`, the one `writer`, and the `reader`.
 
-It knows no scenario plan and no component. docs/runs.md describes the format.
+It knows no scenario plan and no component. docs/reference/stored-runs.md describes the format.
 """
 
 from autotelic.storage.files import names_in, replacing, sync, user_path

@@ -1,4 +1,4 @@
-"""Recordings as demonstrations that fit a body. docs/demonstrations.md gives the layouts."""
+"""Recordings as demonstrations that fit a body. docs/reference/files.md gives the layouts."""
 
 import csv
 import logging

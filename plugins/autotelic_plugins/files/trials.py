@@ -1,4 +1,4 @@
-"""Reads the trials that a warm start or a teacher takes over. docs/adapting.md gives the layouts."""
+"""Reads the trials that a warm start or a teacher takes over. docs/how-to/warm-starts.md gives the layouts."""
 
 import re
 import tempfile

@@ -1,7 +1,7 @@
 """The recommended learner and its peers on many bodies, after 2,000 actions.
 
-Run as `ROBOTS=FOLDER python tests/benchmarks/suite/main.py OUT`. docs/results.md says what to install, and what
-FOLDER holds. What is finished stays in OUT, so the command can be stopped and given again.
+Run as `ROBOTS=FOLDER python tests/benchmarks/suite/main.py OUT`. docs/results/learning.md says what to
+install, and what FOLDER holds. What is finished stays in OUT, so the command can be stopped and given again.
 With --tuning it uses other goals and seeds, and tries each peer's settings.
 """
 
