@@ -135,6 +135,17 @@ def test_a_figure_has_the_chosen_conditions_labels_and_size(cli):
         )
 
 
+def test_panels_fit_a_column_and_show_the_same_water(few_goals):
+    periods = [few_goals | {"strategy.period": period} for period in (10, 20, 40)]
+    runs = [autotelic.run("fishing-sgim-d", budget=40, settings=settings) for settings in periods]
+    asked = autotelic.figure(runs, "requests", size=(3.4, 2))
+    asked.draw_without_rendering()
+    [(low, high)] = {axes.get_xlim() for axes in asked.axes}
+    assert all(low < shown.outcome[0] < high for run in runs for shown in run.demonstrations())
+    assert [axes.get_ylabel() for axes in asked.axes] == ["outcome y (m)", "", ""]
+    assert {text.get_fontsize() for axes in asked.axes for text in (axes.title, *axes.get_xticklabels())} == {7}
+
+
 def test_a_single_run_has_units_and_no_word_of_seeds(few_goals):
     run = autotelic.run("fishing-sgim-d", budget=100, settings=few_goals)
     with drawing.house_style():

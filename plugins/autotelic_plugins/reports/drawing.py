@@ -15,7 +15,7 @@ from matplotlib.text import Text
 from autotelic import InputError, Registry, hint, tracked
 from autotelic.api.errors import printable
 from autotelic_plugins.reports import choices, curves, layers, maps, wiring
-from autotelic_plugins.reports.figures import Condition, ReportFigure, legend
+from autotelic_plugins.reports.figures import TEXT, Condition, ReportFigure, legend, resize
 from autotelic_plugins.studies.comparison import Comparison, Source
 from autotelic_plugins.studies.curves import metrics_of
 
@@ -23,8 +23,8 @@ from autotelic_plugins.studies.curves import metrics_of
 _SETTINGS: Any = {
     "text.parse_math": False,
     "pdf.fonttype": 42,
-    "font.size": 9,
-    "axes.titlesize": 9,
+    "font.size": TEXT,
+    "axes.titlesize": TEXT,
     "axes.formatter.use_mathtext": False,
 }
 _INCHES = 1.5, 30.0
@@ -137,8 +137,9 @@ class Drawing:
         for text, old in texts.items():
             text.set_text(printable(self.labels.get(old, old)))
         if size:
-            drawn.set_size_inches(size)
+            resize(drawn, size)
         for key in [*drawn.legends] if size or self.labels else ():  # Its columns must fit again.
             key.remove()
-            legend(drawn, dict(zip((text.get_text() for text in key.get_texts()), key.legend_handles, strict=True)))
+            handles = dict(zip((text.get_text() for text in key.get_texts()), key.legend_handles, strict=True))
+            legend(drawn, handles, fontsize=min((text.get_fontsize() for text in key.get_texts()), default=TEXT))
         return {*texts.values()}

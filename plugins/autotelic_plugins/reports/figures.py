@@ -10,7 +10,9 @@ import numpy as np
 from attrs import define, frozen
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import LogLocator
 
 from autotelic import Run, Snapshot, Space
@@ -23,8 +25,12 @@ from autotelic_plugins.studies.stored import shown_spaces
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999933", "#882255", "#332288"]
 MARKERS = "os^Dv<>PX*"
 MAX_PANELS = 24
-_LETTERS = 14.5
-"""In an inch of text."""
+TEXT = 9
+"""The size of text, in points."""
+_SMALLEST_TEXT = 7
+"""What journals still print."""
+_LETTERS = 130
+"""In an inch of text of one point."""
 S = TypeVar("S")
 
 
@@ -138,11 +144,30 @@ def legend(owner: Axes | Figure, handles: Mapping[str, Any], **options: Any) -> 
     """
     labels = [printable(label) for label in handles]
     if isinstance(owner, Figure):
-        room = int(owner.get_figwidth() * _LETTERS)
+        room = int(owner.get_figwidth() * _LETTERS / options.get("fontsize", TEXT))
         labels = [textwrap.fill(label, max(room - 8, 10), max_lines=3, placeholder="…") for label in labels]
         columns = max(room // (max(map(len, labels), default=0) + 8), 1)
         options = {"loc": "outside lower center", "ncols": columns, "columnspacing": 1.2} | options
     owner.legend(list(handles.values()), labels, frameon=False, **options)
+
+
+def resize(figure: Figure, size: tuple[float, float]) -> None:
+    """Text and dots shrink with the figure, and axis labels that all panels share are kept only at the edge."""
+    share = min(math.prod(size) / math.prod(figure.get_size_inches()), 1)
+    figure.set_size_inches(size)
+    for text in figure.findobj(Text):
+        text.set_fontsize(max(math.sqrt(share) * text.get_fontproperties().get_size_in_points(), _SMALLEST_TEXT))
+    for dots in figure.findobj(PathCollection):
+        dots.set_sizes(share * dots.get_sizes())
+    for axes in figure.axes:
+        axes.tick_params(labelsize=max(math.sqrt(share) * TEXT, _SMALLEST_TEXT))
+    cells = {axes: cell for axes in figure.axes if (cell := axes.get_subplotspec())}
+    if share < 1 and len({(axes.get_xlabel(), axes.get_ylabel()) for axes in cells}) == 1:
+        for axes, cell in cells.items():
+            if not cell.is_first_col():
+                axes.set_ylabel("")
+            if cell.num1 + cell.get_gridspec().ncols < len(cells):
+                axes.set_xlabel("")
 
 
 def extent(points: Any) -> Any:

@@ -199,6 +199,10 @@ def requests(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
             )
         axes.set_title(condition.label)
         label_plane(axes, condition.axes_of(""))
+        if axes is not grid[0] and condition.axes_of("") == taught[0].axes_of(""):
+            axes.sharex(grid[0])
+            axes.sharey(grid[0])
+            axes.autoscale()
     legend(figure, drawn, markerscale=2)
     over = by_seeds(taught, ", over all seeds")
     caption = f"Who was asked where{over}: the requested goal or, without one, the demonstrated outcome."
