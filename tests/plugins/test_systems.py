@@ -1,9 +1,13 @@
 """What differs on macOS and Windows, as far as Linux can show it."""
 
+import io
 import os
+import re
 import sqlite3
 import subprocess
 import sys
+import time
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
 
@@ -17,9 +21,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import autotelic
 from autotelic.api.progress import listening
 from autotelic.storage import files
+from autotelic_plugins import progress
 from autotelic_plugins.bodies import Mjcf, PlanarArm
 from autotelic_plugins.bodies.simulation.simulator import hides_state
-from autotelic_plugins.commands.terminal import command_line
+from autotelic_plugins.commands.terminal import command_line, say_table
 from autotelic_plugins.files.made_for import differences, made_for
 from autotelic_plugins.strategies import RandomActions
 
@@ -125,3 +130,30 @@ def test_making_test_goals_tells_its_progress_also_from_a_studys_workers():
     with listening(lambda *step: told.append(step)):
         autotelic.compare("arm-random", seeds=[0], budget=5, settings={"body.joints": 13, "evaluation.search": 123})
     assert {("finding what the body can reach", 12, 25), ("runs", 1, 1)} <= {*told}
+
+
+def test_progress_makes_way_for_what_is_printed(monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    def wait_for_bars(times):
+        for _ in range(3000):
+            if "0/2" in "".join(screen.getvalue().split("\x1b[?25l")[times:]):  # Each showing hides the cursor.
+                return
+            time.sleep(0.01)
+        pytest.fail("No bar was shown.")
+
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(progress, "_PATIENCE", 0)
+    with redirect_stdout(screen := Terminal()), redirect_stderr(screen), progress.show_progress():
+        for _ in autotelic.tracked(["a", "b"], "thinking"):
+            wait_for_bars(1)
+            say_table(["heading"], [["cell"]])
+            wait_for_bars(2)
+            print(line := "a long command " * 20)
+            break
+    before, after = screen.getvalue().split("heading")
+    assert "thinking" in before
+    assert re.search(r"\x1b\[2K(\x1b\[1m)?$", before)  # The bar's line is erased.
+    assert f"\x1b[2K{line}\n" in after
