@@ -170,6 +170,17 @@ def test_a_folder_with_a_lerobot_data_set_is_stored_with_the_run_and_checked(wri
     assert not [*run.folder.rglob("*.mp4")]
 
 
+def test_a_parquet_heading_may_state_a_unit():
+    def saved(unit):
+        joints = {f"{name} ({unit})": np.degrees(column) for name, column in zip(NAMES, POSES.T, strict=True)}
+        parquet.write_table(pyarrow.table({"t_ms": 1000 * TIMES, **joints}), "log.parquet")
+        return "log.parquet"
+
+    is_the_movement(*shown(saved("deg")))
+    with pytest.raises(InputError, match=r'unit of "pan \(ticks\)"'):
+        shown(saved("ticks"))
+
+
 def test_a_missing_extra_is_named(write, monkeypatch):
     lerobot(write)
     monkeypatch.setitem(sys.modules, "pyarrow", None)

@@ -111,7 +111,7 @@ def read_parquet(path: Path) -> Arrays:
         raise
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read as Parquet: {error}") from None
-    return Arrays.of(path, columns)
+    return Arrays.of(path, columns, headed_by_hand=not lerobot)
 
 
 def _state_names(path: Path) -> list[str]:

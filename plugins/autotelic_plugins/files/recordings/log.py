@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from autotelic import Array, InputError
-from autotelic_plugins.files.units import factor
+from autotelic_plugins.files.units import factor, stated_units
 
 MAX_SAMPLES = 2_000_000
 
@@ -44,13 +44,15 @@ class Log(ABC):
 
 @frozen(eq=False)
 class Arrays(Log):
-    """Columns that state no units."""
+    """Columns of numbers."""
 
     columns: Sequence[Array]
+    headed_by_hand: bool
+    """Whether a heading may state a unit. In a ROS bag it is a joint's name, whatever it looks like."""
 
     @classmethod
-    def of(cls, path: Path, columns: Mapping[str, Array]) -> "Arrays":
-        return cls(path, [*columns], [*columns.values()])
+    def of(cls, path: Path, columns: Mapping[str, Array], headed_by_hand: bool = False) -> "Arrays":
+        return cls(path, [*columns], [*columns.values()], headed_by_hand)
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -62,6 +64,9 @@ class Arrays(Log):
             raise InputError(f'{self.path}: "{self.headings[column]}" holds no numbers.') from None
         if len(wrong := np.flatnonzero(np.isinf(values))):
             raise self.fault(wrong[0], "holds a number that is not finite.")
+        stated = stated_units(self.headings[column], is_heading=True) if self.headed_by_hand and not unit else []
+        if stated and factor(unit := stated[0], target) is None:
+            raise InputError(f'{self.path}: the unit of "{self.headings[column]}" does not convert to the body\'s.')
         return np.asarray(values * (factor(unit or target, target) or 1))
 
     def labels(self, column: int) -> Sequence[str]:
