@@ -54,12 +54,17 @@ def axis_titles(space: Space) -> list[str]:
     ]
 
 
-def views_of(space: Space) -> list[tuple[int, ...]]:
-    """The axes that a map of it shows: its last place if it has several, or else each pair of the first three."""
+def views_of(space: Space, points: Array) -> list[tuple[int, ...]]:
+    """The axes that a map shows: the last place if there are several, or else each pair of the first three.
+
+    An axis on which these points all but agree is left out, such as the depth of a robot that keeps to a plane.
+    """
     places = [axis for axis, name in enumerate(space.axes[:-1]) if name[-1:] + space.axes[axis + 1][-1:] == "xy"]
     if len(places) > 1:
         return [(places[-1], places[-1] + 1)]
-    return [*combinations(range(min(space.dimensions, 3)), 2)] or [(0,)]
+    spreads = np.nan_to_num(np.fmax.reduce(points, initial=np.nan) - np.fmin.reduce(points, initial=np.nan))
+    varied = np.flatnonzero(spreads > 1e-9 * spreads.max()).tolist()
+    return [*combinations((varied if len(varied) > 1 else range(space.dimensions))[:3], 2)] or [(0,)]
 
 
 def unit_of(space: Space) -> str:

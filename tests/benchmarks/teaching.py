@@ -33,7 +33,7 @@ async def demonstrate(pilot):
         return keys + 1
 
     await until(pilot, lambda: screen.previews and not screen.busy)
-    step = screen.lesson.scene.bounds.span.max() / 24
+    step = screen.scene.bounds.span.max() / 24
     while np.abs(gap := screen.goal - screen.map.point).max() > step / 2 and keys < MOST_KEYS - 4:
         axis = np.abs(gap).argmax()
         keys = await press([["left", "right"], ["down", "up"]][axis][int(gap[axis] > 0)])

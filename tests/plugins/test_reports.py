@@ -65,7 +65,7 @@ def test_other_dimensions_get_figures_without_their_plugin(cli, width):
         "body.width": width,
         "bounds.low": [-1] * width,
         "bounds.high": [1] * width,
-        "evaluation.search": 500,
+        "evaluation.search": 1000,
     }
     stored = autotelic.run("arm-sagg-riac", budget=100, settings=settings, plugins=[Wide])
     shutil.rmtree(stored.folder / "inputs")
@@ -144,6 +144,23 @@ def test_panels_fit_a_column_and_show_the_same_water(few_goals):
     assert all(low < shown.outcome[0] < high for run in runs for shown in run.demonstrations())
     assert [axes.get_ylabel() for axes in asked.axes] == ["outcome y (m)", "", ""]
     assert {text.get_fontsize() for axes in asked.axes for text in (axes.title, *axes.get_xticklabels())} == {7}
+
+
+def test_maps_leave_out_a_flat_axis_and_keep_units_apart(write):
+    write(
+        "upright.xml",
+        '<mujoco><worldbody><body><joint name="swing" axis="0 1 0" range="-60 60" damping="1"/>'
+        '<geom size="0.05" pos="0 0 -0.3"/><site name="tip" pos="0 0 -0.3"/></body></worldbody></mujoco>',
+    )
+    body = {"body.use": "mujoco", "body.model": "upright.xml", "evaluation.search": 100}
+    for outcome in ("tip", "swing"):
+        autotelic.run("recommended", budget=20, settings=body | {"body.outcome": outcome}, out=f"runs/{outcome}")
+    swing, tip, *bars = autotelic.figure("runs", "error-map").axes
+    assert (tip.get_xlabel(), tip.get_ylabel(), swing.get_ylabel()) == ("tip x (m)", "tip z (m)", "error (rad)")
+    assert np.ptp(tip.collections[0].get_offsets()[:, 1]) > 0.05
+    assert [bar.get_ylabel() for bar in bars] == ["error (rad)", "error (m)"]
+    with pytest.raises(autotelic.InputError, match=r'Did you mean "error \(m\)"'):
+        autotelic.figure("runs/tip", conditions="recommended", labels={"error": "distance"})
 
 
 def test_a_single_run_has_units_and_no_word_of_seeds(few_goals):

@@ -19,6 +19,7 @@ from autotelic_plugins.tui.composing.fields import Field
 from autotelic_plugins.tui.dialogs import Choice, Notice, Prompt
 from autotelic_plugins.tui.teaching.teach import Teach
 
+EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 SHORT = 'extends = "arm-sagg-riac"\n[run]\nbudget = {}\n'
 
 
@@ -161,8 +162,36 @@ async def test_composing_and_saving(write):
 
 
 @in_loop
+async def test_keys_that_are_typed_ahead_do_nothing_and_a_lacking_table_is_offered(write):
+    write("a.toml", 'extends = "arm-random"\n[run]\nbudget = 20  # Few.')
+    async with Autotelic().run_test(size=(80, 24)) as pilot:
+        await pilot.pause()
+        await pilot.press("home", "s")
+        await answer(pilot, "4-0")
+        await until(pilot, lambda: screen(pilot.app).count("4-0") > 1 and isinstance(pilot.app.screen, Prompt))
+        await pilot.press("escape", "e")
+        await until(pilot, "No mistakes")
+        budget = next(field for field in pilot.app.query(Field) if field.label == "budget").input
+        for text in ("", "30"):
+            budget.value = text
+            await pilot.pause()
+        await choose(pilot, "[strategy]")
+        await until(pilot, lambda: pilot.app.form.table == "strategy")
+        for key in "wuan":
+            pilot.app.simulate_key(key)
+        await pick(pilot, "goal-babbling")
+        await until(pilot, "Press a to add [goals]")
+        await pilot.press("a")
+        await until(pilot, "Add which plugin as [goals]?")
+        assert "(strategy)" not in screen(pilot.app)
+        await pick(pilot, "box")
+        await until(pilot, "[goals] box")
+        assert "budget = 30  # Few." in pilot.app.form.draft.text
+
+
+@in_loop
 async def test_from_a_model_file_to_a_scenario():
-    shutil.copy(Path(__file__).parents[2] / "docs/examples/two-links.xml", ".")
+    shutil.copy(EXAMPLES / "two-links.xml", ".")
     async with Autotelic().run_test(size=(80, 24)) as pilot:
         await pilot.pause()
         await pilot.press("n")
@@ -371,6 +400,30 @@ async def test_teaching(write):
     [shown] = Run("runs/a-seed0").demonstrations()
     np.testing.assert_allclose(shown.trajectory.positions[-1], steered.action * np.pi / 3)
     assert len(Run("runs/a-seed0").trials()) == 50  # No preview is among them.
+
+
+@in_loop
+async def test_teaching_with_no_goal_along_three_axes(write):
+    body = f"[body]\nuse = 'mujoco'\nmodel = '{EXAMPLES / 'arm/arm.urdf'}'\noutcome = 'tool0'"
+    write("a.toml", f'extends = "recommended"\n[run]\nevaluate_every = 0\n[teacher]\nuse = "human"\n{body}')
+    async with Autotelic().run_test(size=(80, 24)) as pilot:
+        await pilot.pause()
+        await pilot.press("home", "r")
+        await until(pilot, "Show any movement")
+        teach = pilot.app.screen
+        for keys, aim in ((["m"], None), ([], [0.2, 0.5]), (["m"], None), ([], [0.1, 0.5])):
+            await until(pilot, lambda: teach.previews and not teach.busy)
+            await pilot.press(*keys)
+            if aim:
+                teach.map._aim_at(np.array(aim), clicked=True)
+                await pilot.pause()
+        for _ in range(20):  # A search is cut short by the clock, so on a busy machine it takes several.
+            await until(pilot, lambda: not teach.busy)
+            if np.allclose(teach.previews[-1].outcome, [0.2, 0.1, 0.5], atol=0.03):
+                break
+            teach.on_map_aimed()
+        assert teach.previews[-1].outcome == pytest.approx([0.2, 0.1, 0.5], abs=0.03)
+        assert "X" not in screen(pilot.app)
 
 
 def test_demonstrations_can_be_exported_for_the_file_teacher(cli):

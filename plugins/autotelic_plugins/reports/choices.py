@@ -38,12 +38,13 @@ def segments(run: Run) -> tuple[Indices, Indices, list[str]]:
 def strategies(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     shown = [(condition, segments(condition.runs[0])) for condition in conditions[:MAX_PANELS]]
     names = list(dict.fromkeys(name for _, (*_, used) in shown for name in used))
-    if len(names) < 2:
+    if not (mixed := [condition for condition, (*_, used) in shown if len(set(used)) > 1]):
         return
     shades = {name: _SHADES[number % len(_SHADES)] for number, name in enumerate(names)}
-    figure, both = panels(2, width=4.4, height=0.9 + 0.4 * len(shown) + 0.05 * len(names))
     longest = max(max(condition.facts["actions"] for condition, _ in shown), 1)
-    for axes, span in zip(both, (min(_OPENING, longest), longest), strict=True):
+    spans = {"the opening": _OPENING, "the whole run": longest} if longest > 2 * _OPENING else {"": longest}
+    figure, grid = panels(len(spans), width=8.8 / len(spans), height=1.1 + 0.4 * len(shown) + 0.05 * len(names))
+    for axes, (title, span) in zip(grid, spans.items(), strict=True):
         edges, strips = np.linspace(0, span, min(span, 400) + 1), []
         for _, (starts, lengths, used) in shown:
             at = np.searchsorted(starts, edges[1:]) - 1  # The latest episode before the end of each column.
@@ -60,13 +61,12 @@ def strategies(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
             extent=(0, span, len(shown), 0),
         )
         axes.hlines(range(1, len(shown)), 0, span, "white", linewidth=4)
-        axes.set(xlabel="actions", yticks=[])
-    both[0].set_yticks(np.arange(len(shown)) + 0.5, [condition.label for condition, _ in shown])
+        axes.set(title=title, xlabel="actions", yticks=[])
+    grid[0].set_yticks(np.arange(len(shown)) + 0.5, [condition.label for condition, _ in shown])
     legend(figure, {name: Patch(color=shade) for name, shade in shades.items()})
     yield ReportFigure(
         "chronology",
-        f"The chronology of strategies{by_seeds(conditions, ' in the first seed')}: the opening, and the whole run. "
-        "White is idle time.",
+        f"The chronology of strategies{by_seeds(conditions, ' in the first seed')}. White is idle time.",
         figure,
         ["condition", "start", "actions", "strategy"],
         (
@@ -75,8 +75,7 @@ def strategies(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
             for row in zip(starts.tolist(), lengths.tolist(), used, strict=True)
         ),
     )
-    if mixed := [condition for condition, (*_, used) in shown if len(set(used)) > 1]:
-        yield _shares(mixed, shades)
+    yield _shares(mixed, shades)
 
 
 def _shares(conditions: Sequence[Condition], shades: dict[str, str]) -> ReportFigure:

@@ -103,7 +103,8 @@ def _draw(axes: Axes, curves: Curves, metric: str, against: str, log: bool | Non
         across, every = getattr(curve, against), -(-len(curve.mean) // _MARKS)
         [lines[condition.label]] = axes.plot(across, curve.mean, markevery=every, **condition.style)
         low, high = curve.mean - curve.margin, curve.mean + curve.margin
-        if len(across) == 1:
+        if len(across) == 1:  # A ring, which neither hides a curve's marker nor is hidden by one.
+            lines[condition.label].set(markersize=8, markerfacecolor="none", markeredgewidth=1.3, linestyle="none")
             axes.vlines(across, low, high, condition.colour)
         else:
             axes.fill_between(across, low, high, color=condition.colour, alpha=0.18, linewidth=0)

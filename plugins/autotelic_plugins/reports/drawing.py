@@ -60,7 +60,8 @@ def figure(
     """
     drawing = Drawing(Comparison.of(source), metric, conditions, labels or {}, size, log)
     with house_style():
-        return next(drawing.figures(None if name is None else [name])).figure
+        [drawn] = drawing.figures([name] if name else None, most=1)
+        return drawn.figure
 
 
 @contextmanager
@@ -95,15 +96,16 @@ class Drawing:
     def shown(self) -> Comparison:
         return self.comparison.only(self.chosen or self.comparison.groups)
 
-    def figures(self, names: Sequence[str] | None = None) -> Iterator[ReportFigure]:
+    def figures(self, names: Sequence[str] | None = None, most: int | None = None) -> Iterator[ReportFigure]:
         """Those with these names, or all. The size holds for the named ones, or else for the learning curves."""
+        names = [names] if isinstance(names, str) else names
         seen, texts = list[str](), {*self.comparison.groups}
         for drawn in self._every():
             seen.append(drawn.name)
             if names is None or drawn.name in names:
                 texts |= self._finish(drawn.figure, self.size if names or "-by-" in drawn.name else None)
                 yield drawn
-            if names and {*names} <= {*seen}:
+            if {*names} <= {*seen} if names else len(seen) == most:
                 break
         if missing := [name for name in names or () if name not in seen]:
             raise InputError(f'These runs have no figure "{missing[0]}". {hint(missing[0], seen)}')

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import LogLocator
 
-from autotelic import Run, Snapshot, Space
+from autotelic import Array, Run, Snapshot, Space
 from autotelic.api.errors import printable
 from autotelic_plugins.points import axis_titles, views_of
 from autotelic_plugins.studies.curves import metrics_of
@@ -31,6 +31,8 @@ _SMALLEST_TEXT = 7
 """What journals still print."""
 _LETTERS = 130
 """In an inch of text of one point."""
+_LATEST = 3000
+"""Trials that show along which axes a body moves."""
 S = TypeVar("S")
 
 
@@ -92,20 +94,30 @@ class Condition:
         """The snapshots of this type, from all components."""
         return [found for own in self.snapshots.values() for found in own.values() if isinstance(found, kind)]
 
-    def axes_of(self, space: str) -> list[str]:
-        """The labels of the axes of an outcome space, or of another plane."""
-        if space not in self.spaces:
-            return [f"{space} x", f"{space} y"]
-        own = self.facts["spaces"]
-        return axis_titles(self.spaces[next(iter(own)) if not space and len(own) == 1 else space])
+    def axes_of(self, space: str, plane: Sequence[int] | None = None) -> list[str]:
+        """The labels of the axes of an outcome space, or of another plane: all, or those with these numbers."""
+        if space in self.spaces:
+            own = self.facts["spaces"]
+            titles = axis_titles(self.spaces[next(iter(own)) if not space and len(own) == 1 else space])
+        else:
+            titles = [f"{space} x", f"{space} y"]
+        return titles if plane is None else [titles[axis] for axis in plane]
 
     @property
     def views(self) -> list[tuple[str, tuple[int, ...]]]:
         """Up to three, each a space and one or two of its axes."""
         names = shown_spaces(self.facts, metrics_of(self.runs[:1]))
-        return [(name, axes) for name in names for axes in views_of(self.spaces[name])[: 3 if len(names) == 1 else 1]][
-            :3
-        ]
+        return [(name, axes) for name in names for axes in self.views_of(name)[: 3 if len(names) == 1 else 1]][:3]
+
+    def views_of(self, space: str) -> list[tuple[int, ...]]:
+        """The axes that its maps show. The first serve a figure that has one map."""
+        if space not in self.spaces:
+            return [(0, 1)]
+        return views_of(self.spaces[space], self._outcomes[:, self.spaces[space].columns])
+
+    @cached_property
+    def _outcomes(self) -> Array:
+        return self.runs[0].history(max(self.facts["trials"] - _LATEST, 0)).trials.outcomes
 
 
 def by_seeds(conditions: Sequence[Condition], several: str, one: str = "") -> str:

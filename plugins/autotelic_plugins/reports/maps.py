@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from matplotlib.collections import PolyCollection
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.colors import LogNorm, Normalize
 
-from autotelic import Array, Boxes, Run
+from autotelic import Array, Boxes, Errors, Run
 from autotelic_plugins.reports.figures import (
     COLOURS,
     MARKERS,
@@ -71,7 +72,7 @@ def explored(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
             # An image, since in a PDF each rasterised mesh would keep a buffer as large as the whole figure.
             mesh = axes.pcolorfast(edges[0][[0, -1]], edges[1][[0, -1]], np.ma.masked_equal(counts.T, 0), norm=scale)
         axes.set_title(condition.label)
-        label_plane(axes, [condition.axes_of(space)[axis] for axis in plane], "trials per run")
+        label_plane(axes, condition.axes_of(space, plane), "trials per run")
         for cell in np.argwhere(counts):
             centre = [(side[i] + side[i + 1]) / 2 for side, i in zip(edges, cell, strict=True)]
             rows.append([condition.name, columns, *[*centre, ""][:2], counts[tuple(cell)]])
@@ -92,29 +93,36 @@ def error_maps(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     tests = [[test for run in condition.runs if (test := main_test(run.snapshots()))] for condition in tested]
     errors = [np.mean([test.errors for test in own], axis=0) for own in tests]
     figure, grid = panels(len(tested))
-    ends = np.percentile(np.concatenate(errors), [10, 98])
-    scale = LogNorm(ends[0], ends[1], clip=True) if (log := spans_decades(ends)) else Normalize(0, ends[1] or 1)
-    title = metric_title("error", tested[0].runs[0])
-    rows: list[list[object]] = []
-    for axes, condition, (test, *_), error in zip(grid, tested, tests, errors, strict=True):
-        goals = test.goals
-        upright = goals[:, 1] if goals.shape[1] > 1 else error
-        dots = axes.scatter(
-            goals[:, 0], upright, c=error, s=22, cmap="magma_r", norm=scale, edgecolors="#999999", linewidths=0.3
-        )
-        axes.set_title(condition.label)
-        label_plane(axes, condition.axes_of(test.space), title)
-        rows += [[condition.name, value, *goal] for value, goal in zip(error, goals.tolist(), strict=True)]
-    bar = figure.colorbar(dots, ax=grid, label=title, shrink=0.8, extend="both" if log else "max")
-    if log:
-        plain_logarithms(bar.ax.yaxis)
+    titles = [metric_title("error", condition.runs[0]) for condition in tested]
+    for title in dict.fromkeys(titles):  # Each unit has a scale of its own.
+        own = [number for number, other in enumerate(titles) if other == title]
+        ends = np.percentile(np.concatenate([errors[number] for number in own]), [10, 98])
+        scale = LogNorm(ends[0], ends[1], clip=True) if (log := spans_decades(ends)) else Normalize(0, ends[1] or 1)
+        for number in own:
+            dots = _draw_errors(grid[number], tested[number], tests[number][0], errors[number], scale, title)
+        beside = grid if len(own) == len(grid) else grid[own[-1]]
+        bar = figure.colorbar(dots, ax=beside, label=title, shrink=0.8, extend="both" if log else "max")
+        if log:
+            plain_logarithms(bar.ax.yaxis)
+    rows = [
+        [condition.name, value, *goal]
+        for condition, (test, *_), error in zip(tested, tests, errors, strict=True)
+        for value, goal in zip(error, test.goals.tolist(), strict=True)
+    ]
     header = ["condition", "error", *(f"goal_{i}" for i in range(max(map(len, rows)) - 2))]
-    yield ReportFigure(
-        "error-map",
-        f"The last error at each test goal{by_seeds(tested, _MEAN)}, on the first two axes.",
-        figure,
-        header,
-        rows,
+    caption = f"The last error at each test goal{by_seeds(tested, _MEAN)}."
+    yield ReportFigure("error-map", caption, figure, header, rows)
+
+
+def _draw_errors(
+    axes: Axes, condition: Condition, test: Errors, errors: Array, scale: Normalize, title: str
+) -> PathCollection:
+    plane = [axis for axis in condition.views_of(test.space)[0] if axis < test.goals.shape[1]]
+    across, upright, *_ = *test.goals[:, plane].T, errors
+    axes.set_title(condition.label)
+    label_plane(axes, condition.axes_of(test.space, plane), title)
+    return axes.scatter(
+        across, upright, c=errors, s=22, cmap="magma_r", norm=scale, edgecolors="#999999", linewidths=0.3
     )
 
 
@@ -134,7 +142,8 @@ def regions(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
                 interest, np.stack([low, high], axis=2).reshape(len(low), -1).tolist(), strict=True
             )
         ]
-        history, flat = condition.runs[0].history(), low.shape[1] == 1
+        plane = [axis for axis in condition.views_of(tree.space)[0] if axis < low.shape[1]]
+        history, flat, low, high = condition.runs[0].history(), len(plane) == 1, low[:, plane], high[:, plane]
         aimed = np.flatnonzero(
             ~np.isnan(history.goals[:, 0])
             & np.array([space in (None, tree.space) for space in history.goal_spaces], bool)
@@ -150,14 +159,14 @@ def regions(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
         )
         axes.add_collection(shapes)
         axes.scatter(
-            history.goals[aimed, 0],
-            history.times[aimed] if flat else history.goals[aimed, 1],
+            history.goals[aimed, plane[0]],
+            history.times[aimed] if flat else history.goals[aimed, plane[1]],
             s=1.5,
             c="black",
             linewidths=0,
         )
         axes.set_title(condition.label)
-        label_plane(axes, condition.axes_of(tree.space), "actions")
+        label_plane(axes, condition.axes_of(tree.space, plane), "actions")
     figure.colorbar(shapes, ax=grid, label="interest", shrink=0.8)
     header = [
         "condition",
@@ -173,7 +182,7 @@ def regions(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
 def requests(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     points = {
         condition.name: [
-            (asked.teacher, asked.time, asked.demonstration is None, *[*place, 0][:2])
+            (asked.teacher, asked.time, asked.demonstration is None, *[*place[[*condition.views_of("")[0]]], 0][:2])
             for run in condition.runs
             for asked in run.requests()
             if (place := asked.goal if asked.goal is not None else getattr(asked.demonstration, "outcome", None))
@@ -198,8 +207,8 @@ def requests(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
                 linewidths=0,
             )
         axes.set_title(condition.label)
-        label_plane(axes, condition.axes_of(""))
-        if axes is not grid[0] and condition.axes_of("") == taught[0].axes_of(""):
+        label_plane(axes, condition.axes_of("", condition.views_of("")[0]))
+        if axes is not grid[0] and len({(one.get_xlabel(), one.get_ylabel()) for one in (axes, grid[0])}) == 1:
             axes.sharex(grid[0])
             axes.sharey(grid[0])
             axes.autoscale()

@@ -49,7 +49,7 @@ class Comparison:
 
     def only(self, names: Iterable[str]) -> "Comparison":
         """With these conditions, in this order."""
-        names = [*names]
+        names = [names] if isinstance(names, str) else [*names]
         if unknown := [name for name in names if name not in self.groups]:
             raise InputError(f'There is no condition "{unknown[0]}". {hint(unknown[0], self.groups)}')
         return evolve(self, groups={name: self.groups[name] for name in names})
@@ -78,12 +78,18 @@ class Comparison:
 
 
 def folders_of(sources: Source | Iterable[Source]) -> list[Path]:
-    """Each once."""
+    """Each once. A folder that only holds runs or studies, like runs/, stands for them."""
     every = [sources] if isinstance(sources, Source) else sources
     folders = [source.folder if isinstance(source, Run | Study) else user_path(source) for source in every]
+    folders = [found for folder in folders for found in _within(folder)]
     if not folders:
         raise InputError("Name at least one run or study.")
     return [*{folder.resolve(): folder for folder in folders}.values()]
+
+
+def _within(folder: Path) -> list[Path]:
+    inner = [] if is_stored(folder) or not folder.is_dir() else sorted(filter(is_stored, folder.glob("[!.]*")))
+    return inner or [folder]
 
 
 def is_stored(folder: Path) -> bool:

@@ -101,6 +101,11 @@ class Autotelic(App[None]):
             self.post_message(Edit(self.browse.scenario))
         self.pane.enter()
 
+    async def run_action(self, action: Any, default_namespace: Any = None, namespaces: Any = None) -> bool:
+        if self.launcher.asking and isinstance(default_namespace, Pane):
+            return True
+        return await super().run_action(action, default_namespace, namespaces)
+
     def action_go(self, number: int) -> None:
         self._go(self._panes[number])
 

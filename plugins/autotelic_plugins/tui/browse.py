@@ -89,7 +89,7 @@ class Browse(Pane):
         if (source := self.listing.key) in self._studies:
             self.launcher.attempt(self.launcher.study([str(source)]), "This study cannot run")
         elif source:
-            self.launcher.attempt(self.launcher.run(source, ask_seeds), "This scenario cannot run")
+            self.launcher.attempt(self.launcher.run(source, ask_seeds), "This scenario cannot run", asks=ask_seeds)
 
     def action_mark(self) -> None:
         if self.listing.key in self._studies:

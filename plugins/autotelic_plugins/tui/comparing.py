@@ -117,7 +117,7 @@ class Compare(Pane):
 
     def action_report(self) -> None:
         if self.folders:
-            self.launcher.attempt(self.launcher.report(self.folders, self._metric), "No report")
+            self.launcher.attempt(self.launcher.report(self.folders, self._metric), "No report", asks=False)
 
     @work
     async def action_metric(self) -> None:
@@ -136,7 +136,7 @@ class Compare(Pane):
 
     def action_resume(self, extend: bool) -> None:
         if self.folders:
-            self.launcher.attempt(self.launcher.resume(self.folders, extend), "It cannot go on")
+            self.launcher.attempt(self.launcher.resume(self.folders, extend), "It cannot go on", asks=extend)
 
     async def _read(self, folders: Sequence[Path], going: bool, state: str | None) -> None:
         if going and not all(map(is_stored, folders)):
@@ -157,6 +157,7 @@ class Compare(Pane):
             self._seen = seen
             self.curves.show(lines)
             self._results.update(results)
+            self.query_one("#results").set_class(not going, "ended")
         state = (
             (self.queue.doing if state == "running" else "")
             or state

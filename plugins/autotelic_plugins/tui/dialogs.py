@@ -1,6 +1,6 @@
 """Screens that interrupt: a text to read, and questions."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 from rich.text import Text
@@ -10,6 +10,7 @@ from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Footer, Input, Label, Static
 
+from autotelic import InputError
 from autotelic.api.errors import printable
 from autotelic_plugins.tui.common import plain
 from autotelic_plugins.tui.listing import Listing
@@ -44,15 +45,25 @@ class _Question(ModalScreen[str | None]):
             yield self.answer
         yield Footer(show_command_palette=False)
 
+    def give(self, answer: str | None) -> None:
+        if self.is_active:  # Otherwise Textual would close the screen that has come up over this one.
+            self.dismiss(answer)
+
 
 class Prompt(_Question):
-    """A question that is answered by typing."""
+    """A question that is answered by typing. It stays open for as long as `check` raises an InputError."""
 
-    def __init__(self, question: str, suggestion: str) -> None:
+    def __init__(self, question: str, suggestion: str, check: Callable[[str], object] = str) -> None:
         super().__init__(question, Input(printable(suggestion)))
+        self._check = check
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value.strip() or None)
+        try:
+            if text := event.value.strip():
+                self._check(text)
+            self.give(text or None)
+        except InputError as error:
+            self.query_one(Label).update(plain(self.question) + plain(f"\n{error}", "red"))
 
 
 class Choice(_Question):
@@ -69,11 +80,11 @@ class Choice(_Question):
         self.listing.show({key: plain(line) for key, line in self.answers.items()}, self.first)
 
     def on_option_list_option_selected(self) -> None:
-        self.dismiss(self.listing.key)
+        self.give(self.listing.key)
 
     def key_enter(self) -> None:
         if self.free and self.listing.key is None:
-            self.dismiss(self.listing.wanted.strip() or None)
+            self.give(self.listing.wanted.strip() or None)
 
 
 class Confirm(Choice):

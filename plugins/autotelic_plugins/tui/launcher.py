@@ -1,6 +1,7 @@
 """What several tabs can set going, with the questions that come first: runs, studies and reports."""
 
 import asyncio
+import re
 import sys
 from collections.abc import Coroutine, Sequence
 from contextlib import suppress
@@ -29,8 +30,10 @@ MAX_QUEUED = 100
 class Launcher:
     def __init__(self, app: App[None], registry: Registry, queue: RunQueue) -> None:
         self.app, self.registry, self.queue = app, registry, queue
+        self.asking = False
+        """A question is open or on its way. Keys that are typed ahead are meant for it, and not for a tab."""
 
-    def attempt(self, flow: Coroutine[Any, Any, None], failure: str) -> None:
+    def attempt(self, flow: Coroutine[Any, Any, None], failure: str, asks: bool = True) -> None:
         """Carry out something that may ask questions. If it fails, say why under the title `failure`."""
 
         async def guarded() -> None:
@@ -38,7 +41,10 @@ class Launcher:
                 await flow
             except Exception as error:
                 self.app.push_screen(Notice(failure, explain(error)))
+            finally:
+                self.asking &= not asks
 
+        self.asking |= asks
         self.app.run_worker(guarded())
 
     def say(self, text: str) -> None:
@@ -49,12 +55,15 @@ class Launcher:
             caller = Caller(teach=lambda _: None)  # Someone is here to teach, once the run goes.
             return autotelic.create(scenario, seed=seed, plugins=self.queue.plugins, caller=caller).folder
 
-        text = await self.app.push_screen_wait(Prompt("Which seeds? Like 0-4 or 1,7.", "0-4")) if ask_seeds else ""
-        if text is None:
-            return
-        seeds: Sequence[int | None] = read_seeds(text) if text else [None]
-        if len(seeds) > MAX_QUEUED:
-            raise InputError(f"The queue takes {MAX_QUEUED} seeds at once. For more, press c to make a study.")
+        def queued(text: str) -> Sequence[int]:
+            if len(seeds := read_seeds(text)) > MAX_QUEUED:
+                raise InputError(f"The queue takes {MAX_QUEUED} seeds at once. For more, press c to make a study.")
+            return seeds
+
+        seeds: Sequence[int | None] = [None]
+        if ask_seeds:
+            text = await self.app.push_screen_wait(Prompt("Which seeds? Like 0-4 or 1,7.", "0-4", queued))
+            seeds = queued(text) if text else []
         for seed in seeds:
             self._add(await aside(partial(create, seed)))
 
@@ -63,7 +72,7 @@ class Launcher:
         asked = await aside(lambda: design(sources, self.registry, None, {}, {}))
         plans = await aside(lambda: asked.conditions(self.registry))
         question = f"Compare {len(plans)} condition{'s' * (len(plans) > 1)} on which seeds? A verdict needs five."
-        if seeds := await self.app.push_screen_wait(Prompt(question, seeds_text(asked.seeds))):
+        if seeds := await self.app.push_screen_wait(Prompt(question, seeds_text(asked.seeds), read_seeds)):
             await aside(lambda: [wire_for(plan) for plan in plans.values()])
             self._add(asked.folder, scenarios=[*sources], seeds=seeds_text(read_seeds(seeds)))
 
@@ -79,14 +88,10 @@ class Launcher:
         elif extend:
             spent = max(own.pop("spent") for own in orders.values())
             question = f"It has spent up to {spent:,} actions. Extend it to how many?"
-            if not (text := await self.app.push_screen_wait(Prompt(question, str(2 * spent or 1000)))):
+            budget = partial(_budget_above, spent)
+            if not (text := await self.app.push_screen_wait(Prompt(question, str(2 * spent or 1000), budget))):
                 return
-            if (
-                not (digits := text.replace(",", "").replace(" ", "").replace("_", "")).isdecimal()
-                or int(digits) <= spent
-            ):
-                raise InputError(f'Give a whole number above {spent:,}, not "{text}".')
-            orders = {folder: own | {"budget": int(digits)} for folder, own in orders.items()}
+            orders = {folder: own | {"budget": budget(text)} for folder, own in orders.items()}
         for folder, own in orders.items():
             self._add(folder, **own)
 
@@ -115,6 +120,13 @@ class Launcher:
         else:
             self.app.post_message(Follow([folder]))
         self.queue.add(folder, **arguments)
+
+
+def _budget_above(spent: int, text: str) -> int:
+    digits = re.sub("[, _]", "", text)
+    if not re.fullmatch(r"\d{1,18}", digits) or int(digits) <= spent:
+        raise InputError(f'Give a whole number above {spent:,}, not "{text}".')
+    return int(digits)
 
 
 def _order(folder: Path, extend: bool) -> dict[str, Any]:

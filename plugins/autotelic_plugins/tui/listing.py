@@ -70,6 +70,7 @@ class Listing(OptionList):
         self._typing = self._eager
 
     def on_key(self, event: events.Key) -> None:
+        before = self.wanted
         if event.key == "escape" and not self._eager and (self._typing or self.wanted):
             self.wanted, self._typing = "", False
         elif event.key == "enter" and self._typing and not self._eager:
@@ -82,4 +83,6 @@ class Listing(OptionList):
             return
         event.stop().prevent_default()
         self.show(self.rows)
+        if self.wanted != before and self.wanted and self._shown:
+            self.highlighted = 0
         self.post_message(self.Filtered())

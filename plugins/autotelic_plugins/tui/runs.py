@@ -52,7 +52,7 @@ class Runs(Pane):
         Binding("c", "compare", "Compare", tooltip="Compare the marked runs or studies"),
         Binding("r", "resume(False)", "Resume", tooltip="Resume a stopped run or study"),
         Binding("e", "resume(True)", "Extend", tooltip="Extend a run or study to a larger budget"),
-        Binding("x", "cancel", "Cancel", tooltip="Stop a run or study, or take it out of the queue"),
+        Binding("x", "cancel", "Stop", tooltip="Stop a run or study, or take it out of the queue"),
         Binding("f", "warm_start", "From", tooltip="Warm-start a scenario from this run"),
         Binding("d", "delete", "Delete", tooltip="Delete a run or study, after asking"),
         Binding("w", "report", "Report", tooltip="Write the report with its figures, and open it"),
@@ -129,7 +129,7 @@ class Runs(Pane):
 
     def action_resume(self, extend: bool) -> None:
         if self.folders:
-            self.launcher.attempt(self.launcher.resume(self.folders, extend), "It cannot go on")
+            self.launcher.attempt(self.launcher.resume(self.folders, extend), "It cannot go on", asks=extend)
 
     def action_cancel(self) -> None:
         if not [folder for folder in self.folders if self.queue.cancel(folder)]:
@@ -138,7 +138,7 @@ class Runs(Pane):
 
     def action_report(self) -> None:
         if self.folders:
-            self.launcher.attempt(self.launcher.report(self.folders), "No report")
+            self.launcher.attempt(self.launcher.report(self.folders), "No report", asks=False)
 
     @work
     async def action_warm_start(self) -> None:

@@ -123,7 +123,7 @@ class Watch(Pane):
 
     def action_resume(self, extend: bool) -> None:
         if self.follower:
-            self.launcher.attempt(self.launcher.resume([self.follower.folder], extend), "It cannot go on")
+            self.launcher.attempt(self.launcher.resume([self.follower.folder], extend), "It cannot go on", asks=extend)
 
     def on_map_aimed(self, event: Map.Aimed) -> None:
         self._play(Attempt([], []))
@@ -203,7 +203,8 @@ class Watch(Pane):
         doubts = "; its body does not repeat" * (facts.get("repeats") is False)
         doubts += "; resumed inexactly" * bool(facts["inexact_resumes"])
         head = f"{facts['name']}, seed {picture.schedule['seed']}: {self._state(folder, picture)}{queued}{doubts}\n"
-        counts = f" {facts['actions']:,}/{budget:,} actions, {facts['demonstrations']:,} demonstrations"
+        counts = f" {facts['actions']:,}/{budget:,} actions, {facts['demonstrations']:,} demonstration"
+        counts += "s" * (facts["demonstrations"] != 1)
         progress = bar(facts["actions"] / budget, max(self.app.size.width - len(counts) - 3, 5))
         self._status.update(plain(head, "bold") + plain(progress + counts, "not bold"))
         self._draw_bars(picture)

@@ -114,6 +114,8 @@ class Compose(Pane):
         except ScenarioError as error:
             beside = {mistake.key: mistake.text for mistake in error.mistakes if mistake.table == self.table}
             verdict = plain("\n".join(f"✗ [{mistake.table}] {mistake.text}" for mistake in error.mistakes[:2]), "red")
+            if lacking := self.draft.lacking():
+                verdict += plain(f" Press a to add [{lacking[0]}].", "bold")
         except Exception as error:
             verdict = plain(brief(error), "red")
         self._verdict.update(verdict)
@@ -127,7 +129,7 @@ class Compose(Pane):
 
     def action_start(self) -> None:
         if self.draft:
-            self.launcher.attempt(self.launcher.run(self.draft.to_run()), "This scenario cannot run")
+            self.launcher.attempt(self.launcher.run(self.draft.to_run()), "This scenario cannot run", asks=False)
 
     def action_undo(self) -> None:
         if self.draft and self.draft.undo():
@@ -160,23 +162,27 @@ class Compose(Pane):
             self.launcher.attempt(self._choose(self.app.focused.query_ancestor(Field)), "There is no list")
 
     async def _swap(self) -> None:
-        if not self.draft or (
-            not (kind := kind_of(self.draft.component(self.table) or object))
-            and "use" not in self.draft.tables()[self.table]
-        ):
+        if not (draft := self.draft):
+            return
+        kind = kind_of(draft.component(self.table) or object)
+        if not kind and "use" not in draft.tables()[self.table]:
             self.launcher.say("This table has no plugin.")
         elif use := await self._plugin(f"Use which plugin for [{self.table}]?", kind):
-            self.draft.swap(self.table, use)
-            self.open(self.draft, self.table)
+            draft.swap(self.table, use)
+            self.open(draft, self.table)
 
     async def _add(self) -> None:
-        if not (draft := self.draft) or not (use := await self._plugin("Add which plugin?", None)):
+        if not (draft := self.draft):
+            return
+        lacking, needed = draft.lacking() or ("", None)
+        question = f"Add which plugin as [{lacking}]?" if lacking else "Add which plugin?"
+        if not (use := await self._plugin(question, needed)):
             return
         kind = kind_of(self.registry.component(use))
         wanted = "goals" if kind == "goal-space" else str(kind)
-        if table := await self.app.push_screen_wait(
-            Prompt("Name its table:", use if wanted in draft.tables() else wanted)
-        ):
+        naming = Prompt("Name its table:", use if wanted in draft.tables() else wanted)
+        named = None if lacking else await self.app.push_screen_wait(naming)
+        if table := lacking or named:
             draft.add(table, use)
             self.open(draft, table)
 

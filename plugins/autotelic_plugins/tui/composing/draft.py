@@ -80,10 +80,12 @@ class Draft:
         """A line for each value or table that differs from what is saved."""
         before, after = self.tables(self.saved), self.tables()
         lines = [f"[{name}] is removed" for name in before if name not in after]
+        if self.scenario().description != self.scenario(self.saved).description:
+            lines.append("The description has changed")
         for name, values in after.items():
             old = before.get(name, {})
             for key in (key for key in values | old if values.get(key) != old.get(key)):
-                now, was = (as_toml(own[key]) if key in own else "not set" for own in (values, old))
+                now, was = (as_toml(own[key]) if key in own else "its default" for own in (values, old))
                 lines.append(f"[{name}] {key}: {was} → {now}")
         return lines
 
@@ -92,6 +94,15 @@ class Draft:
             settings = {"run": Schedule, f"{SPACES}.": SpaceSettings, f"{CHANGES}.": ChangeSettings}
             own = settings.get("".join(table.partition(".")[:2]))
             return own or self.registry.component(str((values or self.tables()[table]).get("use")))
+        return None
+
+    def lacking(self) -> tuple[str, str | None] | None:
+        """The name and the kind of the first table that another needs, and that is not there."""
+        tables = self.tables()
+        for name, values in tables.items():
+            for key, spec in self._links(name):
+                if spec.type is spec.needs and not spec.optional and key not in values and key not in tables:
+                    return key, kind_of(spec.type)
         return None
 
     def inherited(self, table: str) -> dict[str, Any]:
@@ -201,13 +212,15 @@ class Draft:
 
     @contextmanager
     def _editing(self, typing: object = None) -> Iterator[Document]:
-        document = tomlkit.parse(self.text)
+        # Each key of a field starts from the text before the first, so that emptying it on the way loses no comment.
+        goes_on = typing is not None and typing == self._typing
+        document = tomlkit.parse(self._earlier[-1] if goes_on else self.text)
         yield document
         saved = tomlkit.parse(self.saved)
         for name in self.tables(tomlkit.dumps(document)):
             if _has(document, name) and not _table(document, name) and not _has(saved, name):
                 _drop(document, name)
-        if typing is None or typing != self._typing:
+        if not goes_on:
             self._earlier.append(self.text)
         self.text, self._typing = tomlkit.dumps(document), typing
 

@@ -38,7 +38,12 @@ def views_in(picture: Picture) -> list[View]:
     """First a plane that the body has outlined, such as its room."""
     outlined = [found.space for found in picture.snapshots.get("body", {}).values() if isinstance(found, Outlines)]
     names = shown_spaces(picture.facts, picture.metrics)
-    views = [View(name, axes, picture.spaces[name]) for name in names for axes in views_of(picture.spaces[name])]
+    spaces = {name: picture.spaces[name] for name in names}
+    views = [
+        View(name, axes, space)
+        for name, space in spaces.items()
+        for axes in views_of(space, picture.outcomes[:, space.columns])
+    ]
     return [*(View(name) for name in dict.fromkeys(outlined) if name not in picture.spaces), *views]
 
 
@@ -114,7 +119,7 @@ def attempt_in(scene: Scene, view: View, film: Film | None, goal: Array | None, 
     other = (int(extent[1] > 2 * extent[0]), 2) if upright and 2 not in axes else (0, 1)
     if other == axes:
         return Attempt(on_map, [])
-    target = flat(np.empty((0, 3)) if film.target is None else in_space(film.target)[None], other)
+    target = flat(np.empty((0, 3)) if film.target is None or goal is None else in_space(film.target)[None], other)
     last = flat(in_space(film.trail[-1])[None], other)
     ending = [Layer(target, "X", "bold yellow"), Layer(last[: len(marks[1])], "@", "bold red")]
     title = f"from {'the side' if 2 in other else 'above'}  → {'xyz'[other[0]]}  ↑ {'xyz'[other[1]]}"

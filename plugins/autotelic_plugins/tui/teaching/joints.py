@@ -51,6 +51,7 @@ class Joints(ScrollableContainer):
                 text.append(plain("\n" * bool(row) + self._names[row].ljust(width)))
             text.append(*((f"[{value:+.2f}]", "bold reverse") if index == self._chosen else (f" {value:+.2f} ", "")))
         self._grid.update(text)
+        self.border_subtitle = f"this one: {self._box.low[self._chosen]:+.3g} to {self._box.high[self._chosen]:+.3g}"
         row, column = divmod(self._chosen, self._each)
         self.scroll_to_region(Region(bool(column) * (width + column * _CELL), row, _CELL, 1), animate=False)
 

@@ -10,6 +10,7 @@ from attrs import evolve, frozen
 from autotelic import Array, InputError, Registry, Run, Skill
 from autotelic.engine import plan_of
 from autotelic.scenarios import Plugin, wire
+from autotelic_plugins.points import views_of
 from autotelic_plugins.tui.drawing.canvas import Scene, around, flat
 from autotelic_plugins.tui.drawing.scenes import View, scene_of, views_in
 from autotelic_plugins.tui.follower import Follower
@@ -24,8 +25,8 @@ class Lesson:
     body: Any
     goal: Array | None
     """A whole outcome, with NaN where it is free."""
-    view: View
-    scene: Scene
+    maps: list[tuple[View, Scene]]
+    """One for each pair of the space's axes."""
     rehearsal: Rehearsal
     first: Array
     """The learner's best action for the goal."""
@@ -36,16 +37,19 @@ class Lesson:
         run, picture = Run(folder), Follower(folder).look()
         facts = picture.facts
         body = wire(plan_of(run, Registry(plugins), ["body"]).at(facts["actions"])).components["body"]
-        views = [(view, view.space) for view in views_in(picture) if view.space]
-        asked = [pair for pair in views if goal is not None and np.isfinite(goal[pair[1].columns]).all()]
-        view, space = (asked or views)[0]
+        spaces = [(view.plane, view.space) for view in views_in(picture) if view.space]
+        asked = [pair for pair in spaces if goal is not None and np.isfinite(goal[pair[1].columns]).all()]
+        plane, space = (asked or spaces)[0]
         rehearsal = Rehearsal(body, space, np.random.default_rng())
         reached = rehearsal.warm_up(trials := run.history(max(facts["trials"] - _WATCHED, 0)).trials)
         landed = trials.actions[~trials.missed]
-        first, scene = landed[-1] if len(landed) else body.actions.centre, scene_of(picture, view)[0]
-        corners = [flat(points, view.axes) for points in (reached, space.rest[None])]
+        first, framed = landed[-1] if len(landed) else body.actions.centre, [reached, space.rest[None]]
         if goal is not None and asked:
-            corners.append(flat(goal[None, space.columns], view.axes))
+            framed.append(goal[None, space.columns])
             with suppress(InputError):  # It may have no memory of this space, or need a context.
                 first = Skill(run, plugins, space=space.name).suggest(goal[space.columns])[0]
-        return cls(body, goal, view, evolve(scene, bounds=around(*corners)), rehearsal, first, facts["demonstrations"])
+        maps = [
+            (view, evolve(scene_of(picture, view)[0], bounds=around(*(flat(points, view.axes) for points in framed))))
+            for view in (View(plane, axes, space) for axes in views_of(space, reached))
+        ]
+        return cls(body, goal, maps, rehearsal, first, facts["demonstrations"])

@@ -14,9 +14,9 @@ from textual.widgets import Footer, Static
 from autotelic import Array
 from autotelic_plugins.points import point_text, unit_of
 from autotelic_plugins.tui.common import aside, brief, plain
-from autotelic_plugins.tui.drawing.canvas import flat
+from autotelic_plugins.tui.drawing.canvas import Scene, flat
 from autotelic_plugins.tui.drawing.plots import Map, Plot
-from autotelic_plugins.tui.drawing.scenes import attempt_in
+from autotelic_plugins.tui.drawing.scenes import View, attempt_in
 from autotelic_plugins.tui.teaching.joints import Joints
 from autotelic_plugins.tui.teaching.lesson import Lesson
 from autotelic_plugins.tui.teaching.rehearsal import Preview
@@ -29,9 +29,9 @@ class Teach(ModalScreen[Any]):
 
     TITLE = "Teaching"
     HELP = (
-        "The learner asks to be shown a movement that ends at X. You begin with its own best one, which lands at @. "
-        "Move the aim +, with the arrows or a click, and a movement that lands there is found for you. "
-        "When @ is near X, give it.\n\n"
+        "The learner asks to be shown a movement. If it has a goal, that is X, and you begin with its own best "
+        "movement for it. If not, show it something that it has not done yet. The movement lands at @. Move the aim +, "
+        "with the arrows or a click, and a movement that lands there is found for you. Then give it.\n\n"
         "The dots are where the learner's own actions have ended. A noisy body lands a little differently each time. "
         "Previews are your own: the learner sees only what you give."
     )
@@ -39,22 +39,34 @@ class Teach(ModalScreen[Any]):
         Binding("g", "give", "Give", tooltip="Give the movement as a demonstration"),
         Binding("u,ctrl+z", "undo", "Undo", key_display="u", tooltip="Go back to the movement before"),
         Binding("p", "again", "Again", tooltip="Preview the same movement again"),
+        Binding("m", "view", "Axes", tooltip="Map the next two axes. The aim stays as it was on the others"),
         Binding("j", "joints", "Joints", tooltip="Show the joints' values, or go back to the map"),
-        Binding("n", "random", "Draw a random movement", show=False),
+        Binding("n", "random", "Random", tooltip="Draw a random movement"),
         Binding("d", "dismiss(None)", "Decline", tooltip="Show nothing this time"),
         Binding("x", f"dismiss('{STOP}')", "Stop", tooltip="Stop the run. It asks again when it is resumed"),
         Binding("question_mark", "app.help", "Help", key_display="?"),
+        Binding("q", "app.quit", show=False),
     ]
 
     def __init__(self, lesson: Lesson) -> None:
         super().__init__()
-        self.lesson, self.space, self.axes = lesson, lesson.rehearsal.space, [*lesson.view.axes]
+        self.lesson, self.space, self._turns = lesson, lesson.rehearsal.space, 0
         self.goal = None if lesson.goal is None else lesson.goal[self.space.columns]
+        self._aim = np.full(self.space.dimensions, np.nan) if self.goal is None else self.goal.copy()
+        """NaN on the axes that are free."""
         self.map, self.side, self.joints, self._line = Map(), Plot("side"), Joints(lesson.body), Static(classes="line")
         self.previews: list[Preview] = []
         self.busy = False
         self._next: tuple[Callable[[], Array], bool] | None = None
         """What gives the action to preview next, and whether the aim is to follow where it lands."""
+
+    @property
+    def view(self) -> View:
+        return self.lesson.maps[self._turns][0]
+
+    @property
+    def scene(self) -> Scene:
+        return self.lesson.maps[self._turns][1]
 
     def compose(self) -> ComposeResult:
         wish = "any movement" if self.goal is None else f"how to reach X at {self._text(self.goal)}"
@@ -66,15 +78,24 @@ class Teach(ModalScreen[Any]):
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
-        self.map.border_title, self.map.border_subtitle = plain(self.lesson.view.title), "X goal  + aim  @ lands"
-        self.map.show(self.lesson.scene)
+        self.map.border_subtitle = "X goal  " * (self.goal is not None) + "+ aim  @ lands"
+        self._show_map()
         self.map.focus()
         self._want(lambda: self.lesson.first)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "view" or len(self.lesson.maps) > 1
+
     def on_map_aimed(self) -> None:
-        aim = np.full(self.space.dimensions, np.nan) if self.goal is None else self.goal.copy()
-        aim[self.axes] = self.map.point[: len(self.axes)]
+        self._aim[[*self.view.axes]] = self.map.point[: len(self.view.axes)]
+        aim = self._aim.copy()
         self._want(lambda: self.lesson.rehearsal.steer(aim, self.joints.action), follow=False)
+
+    def action_view(self) -> None:
+        self._turns = (self._turns + 1) % len(self.lesson.maps)
+        self._show_map()
+        if self.previews:
+            self._show(follow=True)
 
     def on_joints_changed(self, event: Joints.Changed) -> None:
         self._want(lambda: event.action)
@@ -121,10 +142,14 @@ class Teach(ModalScreen[Any]):
         finally:
             self.busy = False
 
+    def _show_map(self) -> None:
+        self.map.border_title = plain(self.view.title)
+        self.map.show(self.scene)
+
     def _show(self, follow: bool) -> None:
-        preview, lesson = self.previews[-1], self.lesson
+        preview = self.previews[-1]
         point = preview.outcome[self.space.columns]
-        attempt = attempt_in(lesson.scene, lesson.view, preview.film, self.goal, point)
+        attempt = attempt_in(self.scene, self.view, preview.film, self.goal, point)
         self.map.play(attempt.on_map[-1:])  # At once, since the person steers by where it lands.
         self.side.play(attempt.aside)
         self.side.border_title = attempt.title
@@ -132,7 +157,7 @@ class Teach(ModalScreen[Any]):
         if self._next:
             return
         if follow:
-            self.map.aim = flat(np.where(np.isnan(point), self.space.rest, point)[None], self.axes)[0]
+            self.map.aim = flat(np.where(np.isnan(point), self.space.rest, point)[None], self.view.axes)[0]
         self.joints.show(preview.action)
         if not np.isfinite(preview.outcome).all():
             self._line.update("It has no outcome, so it cannot be given. Move the aim.")
@@ -140,12 +165,9 @@ class Teach(ModalScreen[Any]):
             self._line.update(plain(f"It lands at {self._text(point)}."))
         else:
             distance = self.space.distance(np.where(np.isnan(self.goal), point, self.goal), point)
-            self._line.update(
-                plain(
-                    f"It lands at {self._text(point)}, {distance:.2g} {unit_of(self.space)}".rstrip()
-                    + " from the goal."
-                )
-            )
+            gap = f"{distance:.2g} {unit_of(self.space)}".rstrip()
+            self._line.update(plain(f"It lands at {self._text(point)}, {gap} from the goal."))
 
     def _text(self, point: Array) -> str:
-        return f"({point_text(point if len(point) <= 3 else point[self.axes], self.lesson.scene.bounds.span.max())})"
+        shown = point if len(point) <= 3 else point[[*self.view.axes]]
+        return f"({point_text(shown, self.scene.bounds.span.max())})"
