@@ -1,6 +1,7 @@
 """The live list of stored runs and studies."""
 
 import shutil
+import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -64,6 +65,7 @@ class Runs(Pane):
         self.listing, self.curves, self._header = Listing("panel", marking=True), Curves(), Static(classes="header")
         self._index, self._top, self._entries = Index(), list[Entry](), dict[str, Entry]()
         self._open, self._looking, self._plotted = set[str](), False, list[Entry]()
+        self._rests_until = 0.0
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -87,7 +89,7 @@ class Runs(Pane):
 
     @work
     async def look(self) -> None:
-        if self._looking or not self.is_shown:
+        if self._looking or not self.is_shown or (started := time.monotonic()) < self._rests_until:
             return
         self._looking = True
         try:
@@ -98,6 +100,8 @@ class Runs(Pane):
         self.listing.marked = [key for key in self.listing.marked if key in self._entries]
         if self.is_attached:  # It is not while the application closes.
             self._list()
+        if not self._index.unread:  # Watching thousands of runs must not take a core from them.
+            self._rests_until = started + 5 * min(time.monotonic() - started, 1)
 
     def on_listing_filtered(self) -> None:
         self._list()
