@@ -3,17 +3,16 @@
 It knows no scenario plan and no component. docs/reference/stored-runs.md describes the format.
 """
 
-from autotelic.storage.files import names_in, replacing, sync, user_path
+from autotelic.storage.files import names_in, opened_npz, replacing, sync, user_path
 from autotelic.storage.folders import JOURNAL, LOCK, copy_inputs, is_locked, locked
 from autotelic.storage.history import History
 from autotelic.storage.reader import Asked, Run, Table
 from autotelic.storage.schema import STORE
-from autotelic.storage.skills import MAX_BYTES, is_skill, read_skill
+from autotelic.storage.skills import is_skill, read_skill
 
 __all__ = [
     "JOURNAL",
     "LOCK",
-    "MAX_BYTES",
     "STORE",
     "Asked",
     "History",
@@ -24,6 +23,7 @@ __all__ = [
     "is_skill",
     "locked",
     "names_in",
+    "opened_npz",
     "read_skill",
     "replacing",
     "sync",

@@ -7,6 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
+import numpy as np
+from numpy.lib.npyio import NpzFile
+
+from autotelic.api.errors import InputError
+
+_MOST_UNPACKED = 8_000_000_000
 _LITTER = ("._", ".DS_Store", "Thumbs.db", "desktop.ini")
 DRAFT = ".new"
 """Ends the name of a file that is still being written."""
@@ -15,6 +21,15 @@ DRAFT = ".new"
 def user_path(text: str | Path) -> Path:
     """With `~` as the home folder. `Path.expanduser` would raise on a name like "~old.toml"."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+@contextmanager
+def opened_npz(path: Path, most: int = _MOST_UNPACKED) -> Iterator[NpzFile]:
+    """With no pickle, and only if it unpacks to at `most` so many bytes."""
+    with np.load(path, allow_pickle=False) as file:
+        if sum(entry.file_size for entry in file.zip.infolist()) > most:
+            raise InputError(f"{path} unpacks to more than {most:,} bytes, which is the limit.")
+        yield file
 
 
 def names_in(folder: Path) -> set[str]:

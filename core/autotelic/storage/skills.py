@@ -13,11 +13,10 @@ from attrs import frozen
 from autotelic.api.arrays import Array
 from autotelic.api.errors import InputError
 from autotelic.api.records import Trials
-from autotelic.storage.files import replacing
+from autotelic.storage.files import opened_npz, replacing
 
 _FORMAT = 1
 _HEADER = "autotelic_skill"
-MAX_BYTES = 8_000_000_000
 
 
 @frozen(eq=False)
@@ -58,9 +57,7 @@ def read_skill(path: Path, folder: Path) -> Knowledge:
     try:
         if not is_skill(path):
             raise InputError(f"{path} is not a saved skill." if path.exists() else f"There is no file {path}.")
-        with np.load(path, allow_pickle=False) as file:
-            if sum(entry.file_size for entry in file.zip.infolist()) > MAX_BYTES:
-                raise InputError(f"{path} unpacks to more than {MAX_BYTES:,} bytes, which is the limit.")
+        with opened_npz(path) as file:
             header = json.loads(file[_HEADER].tobytes())
             if header["format"] > _FORMAT:
                 raise InputError(f"{path} was saved by a newer version. Upgrade autotelic.")

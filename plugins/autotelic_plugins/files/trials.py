@@ -13,7 +13,7 @@ from attrs import evolve
 
 from autotelic import Array, InputError, Origin, Run, Trials
 from autotelic.scenarios import Description
-from autotelic.storage import MAX_BYTES, STORE, is_skill, read_skill
+from autotelic.storage import STORE, is_skill, opened_npz, read_skill
 from autotelic_plugins.files.cells import name_of
 from autotelic_plugins.files.converting import converted
 from autotelic_plugins.files.goals import axes_in
@@ -48,9 +48,7 @@ def read_npz(path: Path, body: Description, seed: int) -> Trials:
     if not zipfile.is_zipfile(path):
         raise InputError(f"{path} is not an NPZ file. Save it with numpy.savez(path, actions=..., outcomes=...).")
     try:
-        with np.load(path, allow_pickle=False) as file:
-            if sum(entry.file_size for entry in file.zip.infolist()) > MAX_BYTES:
-                raise InputError(f"{path} unpacks to more than {MAX_BYTES:,} bytes, which is the limit.")
+        with opened_npz(path) as file:
             keys = {key.lower().removesuffix("s"): key for key in file}
             if not {"action", "outcome"} <= {*keys}:
                 raise InputError(f"{path} needs the arrays actions and outcomes. It has: {', '.join([*file][:10])}.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from attrs import define, evolve, field
+from attrs import define, field
 from numpy.typing import NDArray
 
 from autotelic import (
@@ -107,7 +107,7 @@ class Encoding(Memory, Forecasting):
         coded = Description(
             box, self._space.rest, {"outcome": slice(None)}, names, self._space.units, body.action_phases
         )
-        return evolve(Regression(coded), adapt=False)
+        return Regression(coded, adapt=False)
 
     def _codes(self, features: Array) -> Array:
         """Row by row, so that the last bits do not depend on the batches."""

@@ -36,6 +36,7 @@ class ActiveModelBabbling(Strategy, Recorded):
     _spaces: Mapping[str, Space] = field(init=False)
     _progress: Array = field(init=False)
     _actions: Array = field(init=False)
+    _has_acted: bool = field(init=False, default=False)
     _pursued: dict[str, tuple[PointIndex, Rows]] = field(init=False)
     """Each space's earlier goals, and what the unvaried action reached for them."""
 
@@ -49,9 +50,9 @@ class ActiveModelBabbling(Strategy, Recorded):
 
     def episode(self, world: World) -> None:
         rng, interest = world.rng, np.abs(self._progress)
-        if not (self._actions.any() or world.inherited) or rng.random() < self.random_share:
+        if not (self._has_acted or world.inherited) or rng.random() < self.random_share:
             world.act(world.actions.sample((_VARIATIONS + 1) * self.batch, rng))
-            self._actions += 1e-9
+            self._has_acted = True
             return
         by_interest = interest.any() and rng.random() >= self.uniform
         number = int(rng.choice(len(interest), p=interest / interest.sum() if by_interest else None))
@@ -66,7 +67,7 @@ class ActiveModelBabbling(Strategy, Recorded):
 
     def snapshot(self) -> dict[str, Array]:
         """In the order of the memory's spaces."""
-        return {"interest": np.abs(self._progress), "actions": self._actions.round()}
+        return {"interest": np.abs(self._progress), "actions": self._actions.copy()}
 
     def _nearest(self, name: str, goals: Array, world: World) -> tuple[Array, Array]:
         """Among the trials that moved something there. While there are none, random actions."""

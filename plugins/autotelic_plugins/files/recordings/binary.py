@@ -11,6 +11,7 @@ import numpy as np
 
 from autotelic import Array, InputError
 from autotelic.api.errors import printable
+from autotelic.storage import opened_npz
 from autotelic_plugins.files.recordings.log import MAX_SAMPLES, Arrays, by_name, needs_extra
 from autotelic_plugins.points import listed
 
@@ -23,11 +24,10 @@ def read_npz(path: Path) -> Arrays:
     expected = "time (rows,) and joints (rows, joints), with demonstration (rows,) and outcome (rows, numbers) if any"
     axes = {"demonstration": 1, "time": 1, "joints": 2, "outcome": 2}
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED:
-                raise ValueError(f"it unpacks to more than {MAX_UNPACKED:,} bytes, which is the limit")
-        with np.load(path, allow_pickle=False) as file:
+        with opened_npz(path, MAX_UNPACKED) as file:
             arrays, others = {key: file[key] for key in axes if key in file}, sorted({*file} - {*axes})
+    except InputError:
+        raise
     except (OSError, ValueError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} cannot be read: {error}. Expected the arrays {expected}.") from None
     shaped = all(array.ndim == axes[key] and array.size for key, array in arrays.items())
