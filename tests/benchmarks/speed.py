@@ -201,11 +201,13 @@ def ask_tell():
 
 
 def gymnasium():
+    """In turns, since a shared machine's cores change their pace from one second to the next."""
     settings = OFF | {"body.use": "gymnasium", "body.env": "HalfCheetah-v5", "body.outcome": [0, 1], "body.steps": 150}
     for name, scenario in {"goal babbling": "arm-goal-babbling", "the recommended learner": "recommended"}.items():
-        two, one = (autotelic.run(scenario, budget=1500, settings=settings, threads=count) for count in (2, 1))
-        assert two.trials().outcomes.tobytes() == one.trials().outcomes.tobytes()
-        say(f"a half cheetah by {name}, two cores against one", two.summary()["seconds"], one.summary()["seconds"])
+        runs = [autotelic.run(scenario, budget=1500, settings=settings, threads=count) for count in (2, 1) * 4]
+        assert len({run.trials().outcomes.tobytes() for run in runs}) == 1
+        two, one = (np.median([run.summary()["seconds"] for run in runs[first::2]]) for first in (0, 1))
+        say(f"a half cheetah by {name}, two cores against one", two, one)
 
 
 def printing():

@@ -126,10 +126,12 @@ class Watch(Pane):
             self.launcher.attempt(self.launcher.resume([self.follower.folder], extend), "It cannot go on", asks=extend)
 
     def on_map_aimed(self, event: Map.Aimed) -> None:
-        self._play(Attempt([], []))
+        if self.map.frame:
+            self._play(Attempt([], []))
         if self.picture and self.map.scene:
             point = self.map.point[: len(self._view(self.picture).axes)]
-            self._line.update(f"Aim ({point_text(point, self.map.scene.bounds.span.max())}). Enter tries the skill.")
+            text = f"Aim ({point_text(point, self.map.scene.bounds.span.max())}). Enter tries the skill."
+            self._line.update(text, layout=self._line.size.height > 1)  # Laying out would draw every panel anew.
         if event.clicked:
             self.action_try()
 
