@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -39,6 +39,27 @@ def timed(work, repeats=1):
         work()
         times.append(time.perf_counter() - started)
     return min(times)
+
+
+class Stopwatch:
+    """Counts seconds at the core's first pace, by a fixed loop that it times now and then.
+
+    A shared machine's cores change their pace up to twofold, which would drown a ratio between two parts of a long run.
+    """
+
+    def __init__(self):
+        self.first = self.slowness = self.loop()
+        self.total, self.since = 0, time.perf_counter()
+
+    def loop(self):
+        return timed(lambda: sum(number * number for number in range(5000)), 3)
+
+    def __call__(self):
+        passed = time.perf_counter() - self.since
+        now = self.total + passed * self.first / self.slowness
+        if passed > 0.05:
+            self.total, self.slowness, self.since = now, self.loop(), time.perf_counter()
+        return now
 
 
 @contextmanager
@@ -176,10 +197,8 @@ def skills():
 
 def ask_tell():
     """The last 1,000 of 5,000 actions. The store's own syncs are turned off, and the journal's are taken out."""
-    body, marks = autotelic.check("arm-best").components["body"], {}
-    autotelic.run(
-        "arm-best", settings=OFF, observer=lambda status: marks.setdefault(status.actions // 1000, time.perf_counter())
-    )
+    body, marks, watch = autotelic.check("arm-best").components["body"], {}, Stopwatch()
+    autotelic.run("arm-best", settings=OFF, observer=lambda status: marks.setdefault(status.actions // 1000, watch()))
     connect, spent = sqlite3.connect, []
 
     class Unsynced(sqlite3.Connection):
@@ -190,11 +209,11 @@ def ask_tell():
     with unsynced, clocked(os, "fsync") as syncs, autotelic.AskTell("arm-best", "real", tests=False) as loop:
         for _ in range(5000):
             syncs.clear()
-            started = time.perf_counter()
+            started = watch()
             action = loop.ask().action
             moving = timed(lambda action=action: spent.append(body.perform(action[None], None).outcomes[0]))
             loop.tell(spent[-1])
-            spent[-1] = time.perf_counter() - started - moving - sum(syncs)
+            spent[-1] = watch() - started - (moving + sum(syncs)) * watch.first / watch.slowness
     say(
         "ask and tell against an action of a plain run", 1e6 * np.mean(spent[4000:]), 1000 * (marks[5] - marks[4]), "µs"
     )
@@ -204,7 +223,7 @@ def gymnasium():
     """In turns, since a shared machine's cores change their pace from one second to the next."""
     settings = OFF | {"body.use": "gymnasium", "body.env": "HalfCheetah-v5", "body.outcome": [0, 1], "body.steps": 150}
     for name, scenario in {"goal babbling": "arm-goal-babbling", "the recommended learner": "recommended"}.items():
-        runs = [autotelic.run(scenario, budget=1500, settings=settings, threads=count) for count in (2, 1) * 4]
+        runs = [autotelic.run(scenario, budget=1500, settings=settings, threads=count) for count in (2, 1) * 3]
         assert len({run.trials().outcomes.tobytes() for run in runs}) == 1
         two, one = (np.median([run.summary()["seconds"] for run in runs[first::2]]) for first in (0, 1))
         say(f"a half cheetah by {name}, two cores against one", two, one)
@@ -225,7 +244,7 @@ def printing():
 
 def growth():
     """The 5,000 actions before 100,000 against those before 10,000."""
-    source = autotelic.run("arm-best", seed=8, settings=OFF)
+    source, watch = autotelic.run("arm-best", seed=8, settings=OFF), Stopwatch()
     for name, scenario, options in (
         ("contexts", "mounted-arm", {"settings": OFF}),
         ("a warm start", "arm-best", {"settings": OFF | {"body.max_angle": 1.0}, "start_from": source}),
@@ -234,7 +253,7 @@ def growth():
         marks = {}
 
         def observe(status, marks=marks):
-            marks.setdefault(status.actions // 5000, time.perf_counter())
+            marks.setdefault(status.actions // 5000, watch())
 
         autotelic.run(scenario, seed=7, budget=100_000, observer=observe, **options)
         say(f"with {name}, at 100,000 against 10,000", 200 * (marks[20] - marks[19]), 200 * (marks[2] - marks[1]), "µs")
@@ -264,6 +283,7 @@ def logs():
 
 def scale():
     """The cost of the last 4,000 actions of a run, of which all but the last 5,000 were random to save time."""
+    watch = Stopwatch()
     for memory in ("nearest", "locality", "regression"):
         costs = []
         for size in (500_000, 5000):
@@ -273,7 +293,7 @@ def scale():
                 budget=size,
                 settings=OFF | settings,
                 plugins=[Path(__file__).with_name("late_babbling.py")],
-                observer=lambda status, marks=marks: marks.setdefault(status.actions, time.perf_counter()),
+                observer=lambda status, marks=marks: marks.setdefault(status.actions, watch()),
             )
             costs.append(1e6 * (marks[size] - marks[size - 4000]) / 4000)
         say(f"{memory} at 500,000 against 5,000", *costs, "µs")
@@ -373,7 +393,6 @@ if __name__ == "__main__":
     parser.add_argument("--explauto", help="a Python 3.7 that has explauto")
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        for name in options.parts or parts:
+    for name in options.parts or parts:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
             parts[name]()
