@@ -38,7 +38,7 @@ def segments(run: Run) -> tuple[Indices, Indices, list[str]]:
 def strategies(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     shown = [(condition, segments(condition.runs[0])) for condition in conditions[:MAX_PANELS]]
     names = list(dict.fromkeys(name for _, (*_, used) in shown for name in used))
-    if not (mixed := [condition for condition, (*_, used) in shown if len(set(used)) > 1]):
+    if len(names) < 2:
         return
     shades = {name: _SHADES[number % len(_SHADES)] for number, name in enumerate(names)}
     longest = max(max(condition.facts["actions"] for condition, _ in shown), 1)
@@ -75,7 +75,8 @@ def strategies(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
             for row in zip(starts.tolist(), lengths.tolist(), used, strict=True)
         ),
     )
-    yield _shares(mixed, shades)
+    if mixed := [condition for condition, (*_, used) in shown if len(set(used)) > 1]:
+        yield _shares(mixed, shades)
 
 
 def _shares(conditions: Sequence[Condition], shades: dict[str, str]) -> ReportFigure:
