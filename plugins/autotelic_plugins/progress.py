@@ -52,7 +52,7 @@ class _Bars:
 
     def beside(self, stream: TextIO) -> Any:
         """Rich's own redirection would wrap long lines, be slow for many, and swap the streams from another thread."""
-        return _Beside(stream, self) if stream.isatty() else stream
+        return _Beside(stream, self) if stream and stream.isatty() else stream
 
     def write(self, text: str, stream: TextIO) -> int:
         """The bars make way, and come back below the text."""

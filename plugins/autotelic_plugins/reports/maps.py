@@ -1,6 +1,7 @@
 """Figures over the outcome space."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -179,17 +180,23 @@ def regions(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     yield ReportFigure("regions", caption, figure, header, rows)
 
 
+def _asked(condition: Condition) -> list[tuple[Any, ...]]:
+    """Each request's teacher and time, whether it was declined, and its place on the condition's first map."""
+    name, plane = condition.views[0]
+    space, whole = condition.spaces[name], len(condition.facts["rest"])
+    # A strategy may ask with a whole outcome, or with a goal in the space.
+    columns = {space.dimensions: [*plane], whole: np.arange(whole)[space.columns][[*plane]].tolist()}
+    return [
+        (asked.teacher, asked.time, asked.demonstration is None, *[*place[columns[len(place)]], 0][:2])
+        for run in condition.runs
+        for asked in run.requests()
+        if len(place := np.ravel(getattr(asked.demonstration, "outcome", ()) if asked.goal is None else asked.goal))
+        in columns
+    ]
+
+
 def requests(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
-    points = {
-        condition.name: [
-            (asked.teacher, asked.time, asked.demonstration is None, *[*place[[*condition.views_of("")[0]]], 0][:2])
-            for run in condition.runs
-            for asked in run.requests()
-            if (place := asked.goal if asked.goal is not None else getattr(asked.demonstration, "outcome", None))
-            is not None
-        ]
-        for condition in conditions[:MAX_PANELS]
-    }
+    points = {condition.name: _asked(condition) for condition in conditions[:MAX_PANELS]}
     if not (taught := [condition for condition in conditions if points.get(condition.name)]):
         return
     figure, grid = panels(len(taught))
@@ -207,7 +214,7 @@ def requests(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
                 linewidths=0,
             )
         axes.set_title(condition.label)
-        label_plane(axes, condition.axes_of("", condition.views_of("")[0]))
+        label_plane(axes, condition.axes_of(*condition.views[0]))
         if axes is not grid[0] and len({(one.get_xlabel(), one.get_ylabel()) for one in (axes, grid[0])}) == 1:
             axes.sharex(grid[0])
             axes.sharey(grid[0])
