@@ -1,3 +1,4 @@
+import gc
 import logging
 import signal
 import sys
@@ -25,6 +26,11 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    """Otherwise each full garbage collection walks every library and every test."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
