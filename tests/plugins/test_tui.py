@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from textual.app import App
 from textual.widgets import OptionList
 
 import autotelic
@@ -17,6 +18,8 @@ from autotelic_plugins.tui import launcher
 from autotelic_plugins.tui.app import Autotelic
 from autotelic_plugins.tui.composing.fields import Field
 from autotelic_plugins.tui.dialogs import Choice, Notice, Prompt
+from autotelic_plugins.tui.drawing.canvas import Scene
+from autotelic_plugins.tui.drawing.plots import Plot
 from autotelic_plugins.tui.teaching.teach import Teach
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
@@ -439,3 +442,14 @@ def test_demonstrations_can_be_exported_for_the_file_teacher(cli):
     assert again.demonstrations()[0].outcome.tolist() in [
         pytest.approx(shown.outcome.tolist()) for shown in stored.demonstrations()
     ]
+
+
+@in_loop
+async def test_a_played_movement_reaches_its_last_frame_on_a_busy_machine():
+    frames = [Scene() for _ in range(10)]
+    async with App().run_test() as pilot:
+        await pilot.app.mount(plot := Plot())
+        plot.play(frames)
+        await pilot.pause(0.1)
+        time.sleep(0.7)  # The timer's remaining ticks all fall into this stall.
+        await until(pilot, lambda: plot.frame is frames[-1])

@@ -1,5 +1,6 @@
 """The widgets that show a scene: one to look at, and one to aim in."""
 
+import time
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -17,6 +18,7 @@ from autotelic_plugins.tui.drawing.canvas import Canvas, Layer, Scene
 
 _STEPS = 24
 """Presses of an arrow from one side of a map to the other, whatever the size of the terminal."""
+_FRAME_SECONDS = 0.06
 
 
 class Plot(Widget):
@@ -32,17 +34,24 @@ class Plot(Widget):
         self.refresh()
 
     def play(self, frames: Sequence[Scene]) -> None:
-        """Show each frame in turn, and stay on the last. With none, go back to the scene."""
+        """Show the frames in turn, and stay on the last. With none, go back to the scene.
+
+        The clock chooses the frame, since a busy machine skips ticks of the timer.
+        """
         if self._timer:
             self._timer.stop()
-        upcoming, self.frame = iter(frames), None
+        self.frame = frames[0] if frames else None
+        self.refresh()
+        started = time.monotonic()
 
         def advance() -> None:
-            self.frame = next(upcoming, self.frame)
+            number = int((time.monotonic() - started) / _FRAME_SECONDS)
+            self.frame = frames[min(number, len(frames) - 1)]
             self.refresh()
+            if self.frame is frames[-1] and self._timer:
+                self._timer.stop()
 
-        advance()
-        self._timer = self.set_interval(0.06, advance, repeat=len(frames) - 1) if len(frames) > 1 else None
+        self._timer = self.set_interval(_FRAME_SECONDS, advance) if len(frames) > 1 else None
 
     def canvas(self) -> Canvas | None:
         scene = self.frame or self.scene
