@@ -1,5 +1,8 @@
 import gc
 import logging
+import re
+import shlex
+import shutil
 import signal
 import sys
 from functools import cache
@@ -10,12 +13,19 @@ from types import SimpleNamespace
 import hypothesis
 import numpy as np
 import pytest
+from attrs import evolve
 
+import autotelic.scenarios.plan
 from autotelic.cli import main
+from autotelic_plugins.evaluations import reach
 from autotelic_plugins.files.demonstrations import read_demonstrations
 from autotelic_plugins.files.made_for import traits
 from autotelic_plugins.reports import drawing, page
+from autotelic_plugins.studies import design
+from autotelic_plugins.survey.cache import cached_goals
 from autotelic_plugins.teachers import repertoire
+
+EXAMPLES = Path(__file__).parents[1] / "docs/examples"
 
 hypothesis.settings.register_profile(
     "quick",
@@ -134,3 +144,39 @@ def same():
 def few_goals(write):
     """Settings that make a fishing evaluation quick."""
     return {"evaluation.test_goals": write("few.csv", "x,y\n0.5,0.5\n-0.3,0.1\n0,-0.6\n").resolve()}
+
+
+@pytest.fixture
+def blocks_of():
+    """The language and the text of each block of code on a page."""
+    block = re.compile(r"^```(sh|python|toml|csv)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+    return lambda page: block.findall(page.read_text(encoding="utf-8"))
+
+
+@pytest.fixture
+def follow(cli, write, monkeypatch):
+    """Runs a page's blocks at small budgets. A block that begins with a file's name is that file."""
+    plan = autotelic.scenarios.plan.Plan
+    monkeypatch.setattr(
+        autotelic.scenarios.plan,
+        "Plan",
+        lambda scenario, schedule, *rest: plan(scenario, evolve(schedule, budget=min(schedule.budget, 40)), *rest),
+    )
+    monkeypatch.setattr(design, "read_seeds", lambda _: [0])
+    monkeypatch.setattr(reach, "cached_goals", lambda body, space, _: cached_goals(body, space, 200))
+    shutil.copy(EXAMPLES / "two-links.xml", ".")
+    shutil.copytree(EXAMPLES / "arm", "arm")
+
+    def run(blocks):
+        for language, text in blocks:
+            if name := re.match(r"# (\S+\.\w+)\n", text):
+                write(name[1], text)
+            elif language == "python":
+                exec(text, {})
+            else:
+                for words in (shlex.split(line, comments=True) for line in re.split(r"\n|&&", text)):
+                    if words[:1] == ["autotelic"]:
+                        result = cli(*["200" if word == "10000" else word for word in words[1:]])
+                        assert result.status == 0, (words, result.err)
+
+    return run

@@ -1,47 +1,22 @@
-"""Runs the manual's commands and code, at small budgets. A block that begins with a file's name is that file."""
+"""Runs the manual's commands and code, at small budgets."""
 
 import re
-import shlex
-import shutil
 from pathlib import Path
 
 import pytest
-from attrs import evolve
 
-import autotelic.scenarios.plan
-from autotelic_plugins.evaluations import reach
-from autotelic_plugins.studies import design
-from autotelic_plugins.survey.cache import cached_goals
+import autotelic
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r"^```(sh|python|toml|csv)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+RELEASED = sorted((ROOT / "tests/released/manual-0.2.0").iterdir())
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(page.read_text(encoding="utf-8"))], ids=lambda page: page.name
-)
-def test_the_page_works(page, cli, write, monkeypatch):
-    plan = autotelic.scenarios.plan.Plan
-    monkeypatch.setattr(
-        autotelic.scenarios.plan,
-        "Plan",
-        lambda scenario, schedule, *rest: plan(scenario, evolve(schedule, budget=min(schedule.budget, 40)), *rest),
-    )
-    monkeypatch.setattr(design, "read_seeds", lambda _: [0])
-    monkeypatch.setattr(reach, "cached_goals", lambda body, space, _: cached_goals(body, space, 200))
-    shutil.copy(ROOT / "docs/examples/two-links.xml", ".")
-    shutil.copytree(ROOT / "docs/examples/arm", "arm")
-    for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
-        if name := re.match(r"# (\S+\.\w+)\n", text):
-            write(name[1], text)
-        elif language == "python":
-            exec(text, {})
-        else:
-            for words in (shlex.split(line, comments=True) for line in re.split(r"\n|&&", text)):
-                if words[:1] == ["autotelic"]:
-                    result = cli(*["200" if word == "10000" else word for word in words[1:]])
-                    assert result.status == 0, (words, result.err)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_page_works(page, blocks_of, follow):
+    if blocks_of(page) in [[], *map(blocks_of, RELEASED)]:
+        pytest.skip("it has no code beyond what tests/released runs")
+    follow(blocks_of(page))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
