@@ -18,6 +18,7 @@ from autotelic.api.abilities import (
     Divided,
     Driving,
     Filmed,
+    Guarded,
     Listening,
     Mimic,
     Predicting,
@@ -34,7 +35,18 @@ from autotelic.api.abilities import (
 from autotelic.api.arrays import Array, Box, Indices, Mask, Rng, Rows
 from autotelic.api.errors import ContractError, InputError, hint
 from autotelic.api.films import Film, Stroke
-from autotelic.api.interfaces import Anatomy, Body, Evaluation, GoalSpace, Memory, Strategy, Teacher, World, space_of
+from autotelic.api.interfaces import (
+    Anatomy,
+    Body,
+    Evaluation,
+    GoalSpace,
+    Memory,
+    Request,
+    Strategy,
+    Teacher,
+    World,
+    space_of,
+)
 from autotelic.api.parameters import REQUIRED, Options, parameter
 from autotelic.api.primitives import Primitive
 from autotelic.api.progress import tracked
@@ -46,7 +58,7 @@ from autotelic.api.records import (
     Neighbours,
     Origin,
     Prediction,
-    Request,
+    Rehearsal,
     Score,
     Trajectory,
     Trials,
@@ -118,6 +130,7 @@ __all__ = [
     "Film",
     "Filmed",
     "GoalSpace",
+    "Guarded",
     "History",
     "Indices",
     "InputError",
@@ -137,6 +150,7 @@ __all__ = [
     "Puppet",
     "Recorded",
     "Registry",
+    "Rehearsal",
     "Request",
     "Restored",
     "Rng",

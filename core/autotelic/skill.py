@@ -1,8 +1,11 @@
 """What a run has learned: a description of the body, an outcome space and a memory. It needs no body or test."""
 
 import logging
+import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+import tomllib
+import weakref
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +15,7 @@ import tomli_w
 from attrs import evolve
 from numpy.typing import ArrayLike
 
-from autotelic.api.abilities import Divided, Driving, Filmed, Listening, Predicting, Restored, Stepped
+from autotelic.api.abilities import Divided, Driving, Filmed, Guarded, Listening, Predicting, Restored, Stepped
 from autotelic.api.arrays import LARGEST, Array, Rng
 from autotelic.api.errors import InputError, hint
 from autotelic.api.films import Film
@@ -22,16 +25,16 @@ from autotelic.api.records import Attempts, Prediction, Trajectory, Trials
 from autotelic.api.spaces import LearnedSpace, Space
 from autotelic.api.states import Starts, Stateful
 from autotelic.engine.feeding import feed
+from autotelic.engine.gate import RATE, Gate
 from autotelic.engine.outcomes import readable, roll_out
-from autotelic.engine.running import plan_of
-from autotelic.engine.same_body import BodyCheck, outline
+from autotelic.engine.running import described, plan_of
+from autotelic.engine.same_body import BodyCheck
 from autotelic.engine.threads import one_blas_thread
-from autotelic.engine.trajectories import RATE, trajectory_of
 from autotelic.scenarios.description import Description
 from autotelic.scenarios.plan import Plan
 from autotelic.scenarios.registry import Plugin, Registry
 from autotelic.scenarios.resolving import resolved, stored_plan
-from autotelic.scenarios.wiring import wire
+from autotelic.scenarios.wiring import Wiring, wire
 from autotelic.storage.files import user_path
 from autotelic.storage.history import in_first_batches
 from autotelic.storage.reader import Run
@@ -39,6 +42,8 @@ from autotelic.storage.skills import Knowledge, read_skill, write_skill
 
 FORWARD_MODEL = "regression"
 """The plugin that predicts for a memory that cannot."""
+TOLERANCE = 0.05
+"""How far from its goal a trajectory may end by default, as a share of the extent of the outcomes that were reached."""
 
 
 class Skill:
@@ -68,7 +73,7 @@ class Skill:
 
     def __init__(self, run: Run | str | Path, plugins: Iterable[Plugin] = (), *, space: str | None = None) -> None:
         stored, registry = run if isinstance(run, Run) else Run(run), Registry(plugins)
-        facts = _described(stored, registry)
+        facts = described(stored, registry)
         if not (spaces := facts["memories"]):
             raise InputError(f"{stored.folder} has no memory, so it has learned no skill.")
         tables = facts.get("parts", {}) | {own: table for table, own in reversed(spaces.items())}
@@ -76,16 +81,20 @@ class Skill:
             raise InputError(f'{stored.folder} has no memory of the space "{space}". {hint(space, tables)}')
         table, history = next(iter(spaces)) if space is None else tables[space], stored.history()
         knowledge = Knowledge(
-            {**facts, "space": space}, table, history.trials, stored.batches(history), stored.arrays()
+            {**facts, "space": space, "real": stored.is_real},
+            table,
+            history.trials,
+            stored.batches(history),
+            stored.arrays(),
         )
         self._build(knowledge, stored.folder, registry, stored)
 
     @classmethod
     def load(cls, path: str | Path, plugins: Iterable[Plugin] = ()) -> "Skill":
-        """The skill that `save` wrote. It needs neither the run nor a simulator, only the memory's plugin."""
-        skill, inputs = cls.__new__(cls), tempfile.TemporaryDirectory()
-        skill._build(read_skill(user_path(path), Path(inputs.name)), Path(inputs.name), Registry(plugins), None)
-        vars(skill)["_inputs"] = inputs  # The folder lasts as long as the skill.
+        """The skill that `save` wrote. It needs neither the run nor the model's files, only the memory's plugin."""
+        skill, inputs = cls.__new__(cls), Path(tempfile.mkdtemp())
+        weakref.finalize(skill, shutil.rmtree, inputs, ignore_errors=True)
+        skill._build(read_skill(user_path(path), inputs), inputs, Registry(plugins), None)
         return skill
 
     @property
@@ -94,13 +103,19 @@ class Skill:
         return self.space.dimensions
 
     def save(self, path: str | Path) -> None:
-        """Write one NPZ file, over nothing but an earlier saved skill."""
+        """Write one NPZ file, over nothing but an earlier saved skill. It holds the model, for `trajectory`."""
         if "body" in self._wiring.plan.parts:
             raise InputError("This memory uses an ability of the body, so it cannot be saved without the body.")
         known, (document, inputs) = self._knowledge, resolved(self._wiring)
+        parts = [*self._wiring.plan.parts.values()]
+        if self._model:
+            model, files = resolved(self._model)
+            document, inputs, parts = model | document, files | inputs, [*parts, *self._model.plan.parts.values()]
         facts = self.body.as_facts() | {"name": known.facts["name"], "scenario": tomli_w.dumps(document)}
-        plugins = {part.use: self._registry.components.package(part.use) for part in self._wiring.plan.parts.values()}
+        plugins = {part.use: self._registry.components.package(part.use) for part in parts}
         facts |= {
+            "guarded": bool(self._model),
+            "real": known.facts.get("real"),
             "space": known.facts.get("space"),
             "plugins": plugins,
             "versions": self._registry.versions({*plugins.values()}),
@@ -136,17 +151,49 @@ class Skill:
         with one_blas_thread():
             return self.space.encode(given.reshape(-1, *known.shape[1:]))
 
-    def trajectory(self, goal: ArrayLike, rate: float = RATE, context: ArrayLike | None = None) -> Trajectory:
-        """The commands that reach one goal, for each named joint in its own unit, with `rate` samples per second."""
-        if len(actions := self.suggest(goal, context)) > 1:
-            raise InputError(f"A trajectory leads to one goal, not to {len(actions)}.")
-        return trajectory_of(self.body.primitive or self._tester, actions[0], rate)
+    def trajectory(
+        self, goal: ArrayLike, rate: float = RATE, context: ArrayLike | None = None, tolerance: float | None = None
+    ) -> Trajectory:
+        """The commands that reach one goal, for each named joint in its own unit, with `rate` samples per second.
+
+        Raises an InputError if the movement collides or passes a limit in the model, or is expected to miss.
+
+        Args:
+            tolerance: How far from the goal it may end. By default, a twentieth of the extent that was reached.
+        """
+        return self.checked_movement(goal, rate, context, tolerance)[0]
+
+    def checked_movement(
+        self, goal: ArrayLike, rate: float = RATE, context: ArrayLike | None = None, tolerance: float | None = None
+    ) -> tuple[Trajectory, Attempts]:
+        """What `trajectory` gives, and the attempt that playing it is expected to make."""
+        goals = _rows(goal, self.dimensions, "goal")
+        if len(goals) > 1:
+            raise InputError(f"A trajectory leads to one goal, not to {len(goals)}.")
+        if tolerance is not None and not tolerance > 0:
+            raise InputError(f"tolerance must be above 0, not {tolerance:g}.")
+        actions = self.suggest(goals, context)
+        contexts = self._contexts(context, 1)
+        model = self._model.components["body"] if self._model else None
+        gate = Gate(self.body.primitive or model or self._tester, model)
+        commands, rehearsed = gate.release(actions[0], np.empty(0) if contexts is None else contexts[0], rate)
+        if rehearsed and not self._knowledge.facts.get("real"):
+            outcomes = self.space.of(Trials(actions, np.array(rehearsed)))
+        else:
+            outcomes = self._expected(goals, actions, contexts)
+        errors = self.space.distance(goals, outcomes)
+        self._refuse_if_far(errors.max(), tolerance)
+        return commands, Attempts(goals, actions, outcomes[-1:], errors[-1:], contexts)
 
     def predict(self, actions: ArrayLike, contexts: ArrayLike | None = None) -> Prediction:
-        """What each of `actions` (n, action dimensions) is expected to bring about, if it has an outcome at all."""
+        """What each of `actions` (n, action dimensions) is expected to bring about, and its chance of a miss."""
         rows = _rows(actions, self.body.actions.dimensions, "action")
+        seen = self._contexts(contexts, len(rows))
         with one_blas_thread():
-            return self._forward_model.predict(rows, self._contexts(contexts, len(rows)))
+            found = (self.memory if isinstance(self.memory, Predicting) else self._forward_model).predict(rows, seen)
+            if found.miss_chances is None:
+                return evolve(found, miss_chances=self._forward_model.predict(rows, seen).miss_chances)
+        return found
 
     def reach(self, goals: ArrayLike, body: Body | None = None, contexts: ArrayLike | None = None) -> Attempts:
         """Try each of `goals` (n, dimensions) on `body` or, by default, on the run's own simulated one as it is now.
@@ -157,6 +204,7 @@ class Skill:
         rows, tester = _rows(goals, self.dimensions, "goal"), body or self._tester
         with one_blas_thread():
             if isinstance(tester, Driving):
+                self._refuse_context(contexts)
                 return tester.attempt(rows, self._rng())
             return roll_out(tester, self.memory, rows, self._rng(), self._starts(tester, contexts, len(rows)))
 
@@ -169,6 +217,7 @@ class Skill:
         """The attempt that `reach` makes at one goal."""
         row, tester = _rows(goal, self.dimensions, "goal")[:1], self._tester
         if isinstance(tester, Driving):
+            self._refuse_context(context)
             with one_blas_thread():
                 return tester.film(row, self._rng())
         starts, seed = self._starts(tester, context, 1), int(draw_seeds(1, self._rng())[0])
@@ -179,6 +228,40 @@ class Skill:
             self.space.whole(row, len(self.body.rest)),
         )
         return tester.film_from(starts.states[0], action, seed, whole) if starts else tester.film(action, seed, whole)
+
+    def _expected(self, goals: Array, actions: Array, contexts: Array | None) -> Array:
+        """The outcome of an action that no model rehearsed: tried on the run's body if possible, else predicted."""
+        if self._run and not self._run.is_real and self._body_class and (contexts is None or self.can_try(contexts)):
+            return self.reach(goals, contexts=contexts).outcomes
+        if isinstance(self.space, LearnedSpace):
+            return np.asarray(self.memory.nearest(goals, 1).outcomes[0])
+        if not self._run and "guarded" not in self._knowledge.facts:
+            logging.getLogger("autotelic").warning(
+                "This skill was saved before 0.3, without its model, so only its own trials vouch for the movement. "
+                "Save it anew from its run."
+            )
+        expected = self.predict(actions, contexts)
+        return np.where(np.asarray(expected.miss_chances)[:, None] < 0.5, expected.outcomes, np.nan)
+
+    def _refuse_if_far(self, error: float, tolerance: float | None) -> None:
+        if np.isnan(error):
+            raise InputError("The movement to this goal is expected to have no outcome. Try another, or learn longer.")
+        if tolerance is None:
+            reached = self.space.embed(self.space.of(self._knowledge.trials))
+            points = np.vstack([reached[~np.isnan(reached[:, 0])], self.space.embed(self.space.rest)])
+            tolerance = TOLERANCE * np.ptp(np.quantile(points, [0.02, 0.98], axis=0), axis=0).max()
+        if error > tolerance:
+            units = {*self.space.units}
+            unit = f" {units.pop()}".rstrip() if len(units) == 1 and self.space.weights is None else ""
+            raise InputError(
+                f"The movement is expected to end {error:.3g}{unit} from its goal, and the tolerance is "
+                f"{tolerance:.3g}{unit}. The goal may be out of reach, or in other units than "
+                f"{', '.join(self.space.labels[:7])}. If not, learn longer or give a wider tolerance."
+            )
+
+    def _refuse_context(self, given: ArrayLike | None) -> None:
+        if given is not None:
+            raise InputError("This run drives in closed loop from starts of its own. Leave the context out.")
 
     def _contexts(self, given: ArrayLike | None, count: int) -> Array | None:
         names = self.body.context_names
@@ -211,6 +294,7 @@ class Skill:
         return Starts(states, seen)
 
     def _build(self, knowledge: Knowledge, folder: Path, registry: Registry, run: Run | None) -> None:
+        self._folder = folder
         self._registry, self._run, self.body = registry, run, Description.from_facts(knowledge.facts)
         trials = evolve(knowledge.trials, outcomes=readable(knowledge.trials.outcomes, self.body))
         self._knowledge = evolve(knowledge, trials=trials)
@@ -243,8 +327,6 @@ class Skill:
 
     @cached_property
     def _forward_model(self) -> Predicting:
-        if isinstance(self.memory, Predicting):
-            return self.memory
         if isinstance(self.space, LearnedSpace):
             raise InputError("This skill has learned its own space from pictures, and has no forward model.")
         if self.body.stepped:
@@ -254,6 +336,20 @@ class Skill:
         model.add(self._knowledge.trials)
         found: Predicting = model
         return found
+
+    @cached_property
+    def _body_class(self) -> type | None:
+        """The body's plugin, if the run or the file has a body and that is at hand."""
+        use = tomllib.loads(self._knowledge.facts["scenario"]).get("body", {}).get("use")
+        return self._registry.component(use) if use in self._registry.components else None
+
+    @cached_property
+    def _model(self) -> Wiring | None:
+        """The body as it is now, if it has a model to rehearse movements on."""
+        facts = self._knowledge.facts
+        if not (facts.get("guarded") or (self._body_class and issubclass(self._body_class, Guarded))):
+            return None
+        return wire(stored_plan(facts, self._folder, self._registry, ["body"]).at(facts.get("actions", 0)))
 
     @cached_property
     def _tester(self) -> Body | Driving:
@@ -282,14 +378,6 @@ class Skill:
             raise InputError("This body is stepped in closed loop, and the run's evaluation cannot drive it to a goal.")
         tester: Body | Driving = wiring.components["evaluation" if facts["driving"] else "body"]
         return tester
-
-
-def _described(run: Run, registry: Registry) -> Mapping[str, Any]:
-    """The run's facts. Format 1 lacks the description of the body, so there the body is built once."""
-    if "memories" in (facts := run.facts()):
-        return facts
-    found = outline(wire(plan_of(run, registry, ["body", "evaluation"])))
-    return facts | (found if found["memories"] else outline(wire(plan_of(run, registry))))
 
 
 def _borrows_from_body(plan: Plan) -> bool:

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from autotelic import Array, Attempts, Space
-from autotelic.api.spaces import QUATERNION
+from autotelic.api.units import QUATERNION
 
 
 def slug(name: str) -> str:
@@ -71,6 +71,13 @@ def unit_of(space: Space) -> str:
     """That of its distance, if it has one."""
     units = {*space.units}
     return units.pop() if len(units) == 1 and space.weights is None and QUATERNION not in units else ""
+
+
+def errors_by_kind(space: Space, tried: Attempts) -> dict[str, Array]:
+    """Where a space has several kinds of axes, the errors of each under names like `error_m` and `error_deg`."""
+    outcomes = np.where(np.isnan(tried.outcomes), space.rest, tried.outcomes)
+    found = space.errors_by_kind(tried.goals, outcomes)
+    return {f"error_{slug(unit.replace('/', '_per_')) if unit else 'other'}": own for unit, own in found.items()}
 
 
 def caption(tried: Attempts, space: Space) -> str:

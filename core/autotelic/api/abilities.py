@@ -16,7 +16,7 @@ from autotelic.api.errors import InputError
 from autotelic.api.films import Film
 from autotelic.api.interfaces import Anatomy, Memory
 from autotelic.api.primitives import Primitive
-from autotelic.api.records import Attempts, Prediction, Trajectory
+from autotelic.api.records import Attempts, Prediction, Rehearsal, Trajectory
 from autotelic.api.snapshots import Snapshot
 from autotelic.api.spaces import Space
 
@@ -65,6 +65,14 @@ class Articulated(Anatomy, Ability):
             return np.zeros(self.actions.dimensions)
         phases = np.tile(np.linspace(0, 1, primitive.knots), primitive.ranges.dimensions)
         return np.append(phases, 0)[: self.actions.dimensions]  # A duration stretches the whole movement.
+
+
+class Guarded(Anatomy, Ability):
+    """A body with a model, on which each movement is tried before it may go to a robot."""
+
+    @abstractmethod
+    def rehearse(self, action: Array, context: Array, samples: Trajectory | None = None) -> Rehearsal:
+        """Try one action in its context or, if they are given, its `samples` as a controller would play them."""
 
 
 class Stepped(Anatomy, Ability):

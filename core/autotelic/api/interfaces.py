@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
+from attrs import frozen
 from numpy.typing import ArrayLike
 
 from autotelic.api.arrays import Array, Box, Indices, Rng
 from autotelic.api.errors import InputError, hint
-from autotelic.api.records import Demonstration, Episode, Neighbours, Request, Trajectory, Trials
+from autotelic.api.records import Demonstration, Episode, Neighbours, Trajectory, Trials
 from autotelic.api.spaces import Columns, Space
+from autotelic.api.units import default_weights
 
 WHOLE = "outcome"
 """The name of the space that holds every axis."""
@@ -47,6 +49,11 @@ class Anatomy(ABC):
     def axis_units(self) -> Sequence[str]:
         """A unit for each number of an outcome, or "" where there is none."""
         return [""] * len(self.rest)
+
+    @property
+    def size(self) -> float | None:
+        """About how far the body reaches, in metres. It tells what an angle weighs beside a length. By default 1."""
+        return 1.0
 
     @property
     def action_phases(self) -> Array:
@@ -95,6 +102,20 @@ class Body(Anatomy):
         """Try each row of `actions` (n, action dimensions). All noise in a trial must come from its one of `seeds`."""
 
 
+@frozen(eq=False)
+class Request:
+    """What a teacher knows when it is asked."""
+
+    explored: Array
+    """The outcomes that the learner has reached or been shown, in order. Later requests only add rows."""
+    goal: Array | None = None
+    """Show me how to reach this outcome. Columns that do not matter are NaN."""
+    movement: Trajectory | None = None
+    """Show me a movement like this one."""
+    space: Space | None = None
+    """Its distance is the one that counts: that of the goal's space or, with no goal, of the whole outcome."""
+
+
 class Teacher(ABC):
     """Shows movements and their outcomes. A strategy asks it through `world.watch`."""
 
@@ -138,6 +159,11 @@ class Memory(ABC):
     def columns(self) -> Columns:
         """The columns of the body's outcomes that this memory's goals refer to."""
         return space.columns if (space := self.outcome_space) else slice(None)
+
+    @property
+    def adapts(self) -> bool:
+        """Whether it learns how inherited trials differ from the body's. If not, those of another body are refused."""
+        return False
 
     @abstractmethod
     def add(self, trials: Trials) -> None:
@@ -214,6 +240,9 @@ class World(Protocol):
     def inherited(self) -> Trials | None:
         """The trials of a warm start. The memories have them already."""
 
+    def news(self) -> Trials | None:
+        """The trials that other tables' strategies have made since this one last asked. The memories have them."""
+
     def contexts(self, count: int) -> Array:
         """What can be seen before each of the next actions, (1 to `count`, context size). A real robot shows one.
 
@@ -231,12 +260,6 @@ class World(Protocol):
         Args:
             goals: What they aim at: one row, or one per action. They are stored, and let a chooser measure progress.
             space: Where the goals lie. By default, in the space of the strategy's memory.
-        """
-
-    def recall(self, count: int) -> Array | None:
-        """While a resumed run replays: the next `count` stored actions, if it has so many. Otherwise None.
-
-        A strategy may then skip costly work that only yields these actions. It must draw the same random numbers.
         """
 
     def watch(
@@ -278,9 +301,11 @@ def space_of(body: Anatomy, memory: Memory) -> Space:
 
 
 def plain_space(body: Anatomy, columns: Columns, name: str | None = None) -> Space:
-    """These columns with the Euclidean distance. By default, it is named after the body's space that has them."""
+    """These columns, weighted by their units. By default, it is named after the body's space that has them."""
     every, names, units = np.arange(len(body.rest)), body.axis_names, body.axis_units
     own = every[columns]
     name = name or next((name for name, other in body.spaces.items() if np.array_equal(every[other], own)), None)
     name = name or (WHOLE if np.array_equal(own, every) else f"columns {' '.join(map(str, own[:20]))}")
-    return Space(name, columns, np.asarray(body.rest)[own], [names[i] for i in own], [units[i] for i in own])
+    units = [units[axis] for axis in own]
+    weights = default_weights(units, body.size)
+    return Space(name, columns, np.asarray(body.rest)[own], [names[axis] for axis in own], units, weights)

@@ -60,6 +60,7 @@ class Primitive:
         units: Like "rad" or "m" where a command is a position, "ctrl" where it is not, "action" or the whole
             number "choice" where an environment decides what it means, and "" where it is unknown.
         in_order: Whether the joints are in the robot's own order, so that a log may give them by number.
+        steps: For an environment that does not say how long a step takes: how many a movement has.
 
     >>> primitive = Primitive(Box([-2], [2]), 1, 1, knots=1, start=[0.5], joints=["elbow"])
     >>> primitive.trajectory(np.array([1.0]), rate=2).positions.ravel()
@@ -75,11 +76,19 @@ class Primitive:
     joints: Sequence[str] = Factory(lambda self: [f"joint_{n}" for n in range(self.ranges.dimensions)], True)
     units: Sequence[str] = Factory(lambda self: [""] * self.ranges.dimensions, True)
     in_order: bool = True
+    steps: int | None = None
 
     @property
     def actions(self) -> Box:
         """The actions that it accepts."""
         return Box.unit(self.ranges.dimensions * self.knots + (self.shortest < self.longest))
+
+    @property
+    def bounds(self) -> Box:
+        """What the commands keep within: the ranges, and the way into them from a start that lies outside."""
+        if self.start is None:
+            return self.ranges
+        return Box(np.minimum(self.ranges.low, self.start), np.maximum(self.ranges.high, self.start))
 
     @property
     def phases(self) -> Array:
@@ -110,17 +119,16 @@ class Primitive:
         return self.start + minimum_jerk(submovements(phases, self.knots)) @ self._strides(actions, self.start)
 
     def trajectory(self, action: Array, rate: float | None = None) -> Trajectory:
-        """One action's movement, with `rate` samples per second or else at `phases`."""
+        """One action's movement at `phases` or, for a controller, with `rate` samples per second or one per step."""
         duration = self.durations(action[None])[0]
         if rate is None:
-            times, phases = self.phases * duration, self.phases
-        else:
-            times = ticks(duration, rate)
-            phases = np.minimum(times / duration, 1)
-        commands = self.positions(action[None], phases[None])[0]
-        if rate is not None:  # For a controller, which takes nothing between two choices.
-            commands = np.where(np.array(self.units) == "choice", commands.round(), commands)
-        return Trajectory(times, commands, self.joints, self.units)
+            commands = self.positions(action[None], self.phases[None])[0]
+            return Trajectory(self.phases * duration, commands, self.joints, self.units)
+        times = np.arange(self.steps, dtype=float) if self.steps else ticks(duration, rate)
+        phases = np.linspace(0, 1, self.steps) if self.steps else np.minimum(times / duration, 1)
+        commands = self.bounds.clip(self.positions(action[None], phases[None])[0])  # Rounding may pass a limit.
+        commands = np.where(np.array(self.units) == "choice", commands.round(), commands)
+        return Trajectory(times, commands, self.joints, self.units, timed=not self.steps)
 
     def as_plain(self) -> dict[str, Any]:
         """As lists and text, which `from_plain` reads."""

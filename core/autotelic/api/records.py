@@ -17,6 +17,8 @@ class Origin(IntEnum):
     PRACTISED = 0
     WATCHED = 1
     INHERITED = 2
+    WITHHELD = 3
+    """It would have harmed the model, so the real robot was not asked. It is a miss, and costs no budget."""
 
 
 @frozen(eq=False)
@@ -84,6 +86,11 @@ class Trials:
         return self if self.states is None else evolve(self, states=None)
 
     @property
+    def cost(self) -> int:
+        """How many actions of the budget they take: all but those that were withheld from a real robot."""
+        return len(self) if self.origin is None else int(np.count_nonzero(self.origin != Origin.WITHHELD))
+
+    @property
     def missed(self) -> Mask:
         """(n,) The trials that lack an outcome in any space. `Space.of` gives the misses of one space alone."""
         return np.asarray(np.isnan(self.outcomes).any(axis=1))
@@ -113,12 +120,14 @@ class Trajectory:
     Args:
         joints: Their names, where they are known.
         units: Of each joint, as `Primitive` gives them.
+        timed: If not, `times` counts the steps of an environment that does not say how long they take.
     """
 
     times: Array = field(converter=sealed)
     positions: Array = field(converter=sealed)
     joints: Sequence[str] = ()
     units: Sequence[str] = ()
+    timed: bool = True
 
     def at(self, times: Array) -> Array:
         """The positions (times, joints) on straight lines between the samples. Past either end, they are held."""
@@ -131,18 +140,6 @@ class Demonstration:
 
     trajectory: Trajectory
     outcome: Array = field(converter=sealed)
-
-
-@frozen(eq=False)
-class Request:
-    """What a teacher knows when it is asked."""
-
-    explored: Array
-    """The outcomes that the learner has reached or been shown, in order. Later requests only add rows."""
-    goal: Array | None = None
-    """Show me how to reach this outcome. Columns that do not matter are NaN."""
-    movement: Trajectory | None = None
-    """Show me a movement like this one."""
 
 
 @define(eq=False)
@@ -189,6 +186,16 @@ class Attempts:
 
 
 @frozen(eq=False)
+class Rehearsal:
+    """What a body's model makes of one movement, without noise."""
+
+    outcome: Array
+    """(outcome dimensions,), NaN for a miss."""
+    hazard: str | None = None
+    """Why no robot may make it, like "hand and table would collide"."""
+
+
+@frozen(eq=False)
 class Prediction:
     """What a forward model expects of some actions."""
 
@@ -196,3 +203,5 @@ class Prediction:
     """(n, dimensions), NaN where all the trials around an action missed."""
     deviations: Array
     """(n, dimensions) The standard deviation of a new outcome on each axis: the model's error and the body's noise."""
+    miss_chances: Array | None = None
+    """(n,) The chance that each action has no outcome at all. `Skill.predict` always gives it."""

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from autotelic.api.arrays import Array, Indices, sealed
 from autotelic.api.records import Trials
+from autotelic.api.units import QUATERNION, kind_of_unit, radians_in
 
 Columns = slice | Indices
 """Picks a space's numbers out of an outcome."""
-QUATERNION = "quaternion"
 
 
 @frozen(eq=False)
@@ -22,8 +22,8 @@ class Space:
     """Some axes of the outcome, with the one distance that search, competence and tests all use.
 
     The distance is Euclidean after `embed`: each axis is multiplied by its weight, and an angle becomes a point on a
-    circle, so that −π and π coincide. Four axes in a row with the unit "quaternion" are an orientation: q and −q
-    coincide, and two orientations lie 2 sin(θ/2) apart, which is about the angle θ between them.
+    circle, so that a whole turn makes no difference. Four axes in a row with the unit "quaternion" are an
+    orientation: q and −q coincide, and two lie 2 sin(θ/2) apart, which is about the angle θ between them.
 
     Args:
         name: As scenarios and reports call it.
@@ -32,7 +32,7 @@ class Space:
         axes: A name for each axis.
         units: A unit for each axis, or "" where it is unknown.
         weights: What one unit of each axis counts for in the distance, (dimensions,). By default 1.
-        angles: The numbers of the axes that are angles in radians.
+        angles: The numbers of the axes that are angles which wrap around, each in its own unit.
 
     >>> tip = Space("tip", slice(0, 2), [0, 0], ["x", "y"], ["m", "cm"], weights=[1, 0.01])
     >>> tip.distance(np.array([[0.0, 0.0]]), np.array([[0.3, 40.0]]))
@@ -73,7 +73,9 @@ class Space:
         if not (self.angles or self._quaternions):
             return self.weighted(points)
         angles, plain, sines = list(self.angles), np.array(points, dtype=float), np.zeros(np.shape(points))
-        plain[..., angles], sines[..., angles] = np.cos(points[..., angles]), np.sin(points[..., angles])
+        radians = points[..., angles] * self._radians
+        plain[..., angles] = np.cos(radians) / self._radians
+        sines[..., angles] = np.sin(radians) / self._radians
         weights, turns = self.weighted(np.ones(self.dimensions)), []
         for axes in self._quaternions:
             turns.append(weights[axes].mean() * _outer(points[..., axes]))
@@ -92,8 +94,22 @@ class Space:
             opposed = (points[..., axes] * origins[..., axes]).sum(axis=-1, keepdims=True) < 0
             steps[..., axes] -= 2 * opposed * points[..., axes]
         if angles := list(self.angles):
-            steps[..., angles] = (steps[..., angles] + np.pi) % (2 * np.pi) - np.pi
+            half_turns = np.pi / self._radians
+            steps[..., angles] = (steps[..., angles] + half_turns) % (2 * half_turns) - half_turns
         return steps
+
+    def errors_by_kind(self, goals: Array, outcomes: Array) -> dict[str, Array]:
+        """For a space with several kinds of axes: each kind's unweighted errors (n,), by their unit, like "deg"."""
+        kinds, factors = map(np.array, zip(*map(kind_of_unit, self.units), strict=True))
+        if len({*kinds}) < 2:
+            return {}
+        steps = self.difference(outcomes, goals)
+        for axes in self._quaternions:
+            chords = np.linalg.norm(_outer(goals[:, axes]) - _outer(outcomes[:, axes]), axis=1)
+            steps[:, axes] = 0
+            steps[:, axes[0]] = 2 * np.arcsin(np.minimum(chords / 2, 1))
+        steps *= factors
+        return {kind: np.linalg.norm(steps[:, kinds == kind], axis=1) for kind in dict.fromkeys(kinds.tolist())}
 
     def whole(self, goal: Array, width: int) -> Array:
         """A goal (1, dimensions) as a whole outcome (width,), with NaN on the other axes, as teachers are asked."""
@@ -112,6 +128,11 @@ class Space:
         """The space that `as_plain` described."""
         values: dict[str, Any] = plain | {"columns": as_columns(plain["columns"])}
         return cls(**values)
+
+    @cached_property
+    def _radians(self) -> Array:
+        """How many radians one unit of each of the `angles` is."""
+        return np.array([radians_in(self.units[axis]) or 1 for axis in self.angles])
 
     @cached_property
     def _quaternions(self) -> list[list[int]]:

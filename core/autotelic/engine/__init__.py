@@ -6,25 +6,29 @@
 """
 
 from autotelic.engine.evidence import Evidence, repeats
-from autotelic.engine.inheriting import inherited, read_trials, write_trials
+from autotelic.engine.gate import RATE, Gate, headings_of
+from autotelic.engine.inheriting import digest_of, inherited, read_trials, source_places, write_trials
 from autotelic.engine.outcomes import readable, roll_out, scored, try_all, try_from
 from autotelic.engine.rescoring import rescore
-from autotelic.engine.running import StartFrom, amend, execute, lay_out, plan_of, source_paths, wire_for
+from autotelic.engine.running import StartFrom, amend, described, execute, lay_out, plan_of, source_paths, wire_for
 from autotelic.engine.same_body import BodyCheck
 from autotelic.engine.seeds import first_noise_seed
 from autotelic.engine.sources import Caller
 from autotelic.engine.threads import one_blas_thread, own_blas_threads
-from autotelic.engine.trajectories import RATE, trajectory_of
 
 __all__ = [
     "RATE",
     "BodyCheck",
     "Caller",
     "Evidence",
+    "Gate",
     "StartFrom",
     "amend",
+    "described",
+    "digest_of",
     "execute",
     "first_noise_seed",
+    "headings_of",
     "inherited",
     "lay_out",
     "one_blas_thread",
@@ -37,7 +41,7 @@ __all__ = [
     "roll_out",
     "scored",
     "source_paths",
-    "trajectory_of",
+    "source_places",
     "try_all",
     "try_from",
     "wire_for",

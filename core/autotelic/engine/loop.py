@@ -8,14 +8,16 @@ import numpy as np
 from attrs import evolve
 
 from autotelic.api.arrays import Array, Rows
-from autotelic.api.interfaces import Anatomy, Evaluation, Memory
+from autotelic.api.interfaces import Anatomy, Evaluation, Memory, Request
 from autotelic.api.randomness import random_stream
-from autotelic.api.records import Demonstration, Episode, Origin, Request, Trajectory, Trials
+from autotelic.api.records import Demonstration, Episode, Origin, Trajectory, Trials
+from autotelic.api.spaces import Space
 from autotelic.engine.clock import Clock
 from autotelic.engine.feeding import feed
 from autotelic.engine.outcomes import BATCH, readable
 from autotelic.engine.recorder import Recorder
 from autotelic.engine.replay import Replay
+from autotelic.engine.seeds import Streams
 from autotelic.engine.sources import Source
 
 _SAME_DRAW = 1e-4
@@ -32,7 +34,7 @@ class Loop:
         self,
         body: Anatomy,
         components: Mapping[str, Any],
-        seed: int,
+        streams: Streams,
         clock: Clock,
         source: Source,
         replay: Replay,
@@ -41,17 +43,24 @@ class Loop:
         batch: int = BATCH,
     ) -> None:
         self.body, self.clock, self.recorder = body, clock, recorder
-        self._seed, self._source, self._replay, self._batch = seed, source, replay, batch
+        self._seeds, self._source, self._replay, self._batch = streams, source, replay, batch
         self._memories = [component for component in components.values() if isinstance(component, Memory)]
         self._tests = tests
         self._explored = Rows(len(body.rest))
         self._requests = 0
         self._declined_at: int | None = None
         self.trials = 0
+        self.withheld = 0
+        """The trials that cost no budget, since they would have harmed a real robot."""
         self.numbers = count()
         """Of the episodes."""
-        self.streams = {table: random_stream(seed, "component", table) for table in components}
+        self.streams = {table: streams.for_learning("component", table) for table in components}
         self.inherited = self._inherit()
+
+    @property
+    def attempts(self) -> int:
+        """The actions that the learner has spent, as it sees them. It cannot tell a withheld one from any miss."""
+        return self.clock.now + self.withheld
 
     def contexts(self, count: int) -> Array:
         if not self.body.context_names:
@@ -59,9 +68,6 @@ class Loop:
         self._room()
         stages = [self.clock.stage(ahead) for ahead in range(count)]
         return self._source.contexts(self.trials, stages)
-
-    def recall(self, count: int) -> Array | None:
-        return self._replay.upcoming(count)
 
     def spend(
         self, actions: Array, goals: Array | None, space: str | None, episodes: list[Episode], seen: Array | None = None
@@ -92,7 +98,7 @@ class Loop:
                 pieces.append(new)
             parts.append(self._learn(Trials.join(pieces)))
             done += len(parts[-1])
-            self._pass(len(parts[-1]))
+            self._pass(parts[-1].cost)
         return Trials.join(parts)
 
     def wait(self, actions: int) -> None:
@@ -106,7 +112,7 @@ class Loop:
             actions -= step
 
     def ask(
-        self, teacher: str, goal: Array | None, movement: Trajectory | None, episodes: list[Episode]
+        self, teacher: str, goal: Array | None, movement: Trajectory | None, space: Space, episodes: list[Episode]
     ) -> Demonstration | None:
         self._room()
         asked = self._replay.answer(teacher, self.clock.now)
@@ -122,7 +128,7 @@ class Loop:
             self.recorder.commit()  # A person may take their time.
             explored = self._explored.array
             explored.flags.writeable = False
-            shown = self._source.demonstrate(self._requests, teacher, Request(explored, goal, movement))
+            shown = self._source.demonstrate(self._requests, teacher, Request(explored, goal, movement, space))
             self.recorder.episodes(episodes)
             self.recorder.request(self._requests, episodes[-1].number, teacher, goal, shown)
         self._requests += 1
@@ -134,7 +140,8 @@ class Loop:
     def evaluate(self) -> None:
         if self.clock.evaluate_every and self._tests:
             evaluation = self._tests[self.clock.stage()]
-            self.recorder.evaluate(lambda: evaluation.evaluate(random_stream(self._seed, "evaluation", self.clock.now)))
+            seed = self._seeds.seed
+            self.recorder.evaluate(lambda: evaluation.evaluate(random_stream(seed, "evaluation", self.clock.now)))
 
     def _room(self) -> int:
         """A due evaluation waits until here, so that work after an episode's last action is part of what is tested."""
@@ -159,6 +166,7 @@ class Loop:
             self._explored.extend(reached)
         self.recorder.batch(self.trials, trials, len(trials) - len(reached))
         self.trials += len(trials)
+        self.withheld += len(trials) - trials.cost
         return seen
 
     def _watched(self, actions: Array, outcomes: Array) -> Trials:
@@ -176,7 +184,7 @@ class Loop:
         if apart is not None and (apart > _SAME_DRAW * self.body.actions.span).any():
             # The streams are no longer where they were, and might give numbers again that the stored run has used.
             for table, rng in self.streams.items():
-                rng.bit_generator.state = random_stream(self._seed, "component", table, self.trials).bit_generator.state
+                rng.bit_generator.state = self._seeds.for_learning("component", table, self.trials).bit_generator.state
         self._cross(self._replay.trials, self._requests, episodes)
         self._replay.compare_episode(episodes[-1].number, self.clock.now)
         return trials

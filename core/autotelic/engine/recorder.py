@@ -76,7 +76,7 @@ class StoreRecorder(Recorder):
         self._wiring, self._spaces = wiring, wiring.spaces()
         self._seconds: float = run.facts()["seconds"]
         self._started = self._snapped = time.monotonic()
-        self._counts = dict.fromkeys(("trials", "missed", "diverged", "ended_early"), 0)
+        self._counts = dict.fromkeys(("trials", "missed", "diverged", "ended_early", "withheld"), 0)
         self._status = Status(run.folder, clock.budget, run.evaluations(), 0, replay.demonstrations, replay.going)
         self._scored = {score.actions for score in self._status.evaluations}
 
@@ -88,7 +88,9 @@ class StoreRecorder(Recorder):
         self._counts["trials"] += len(trials)
         if trials.origin is not None and trials.origin[0] == Origin.INHERITED:
             return
-        self._counts["missed"] += missed
+        withheld = len(trials) - trials.cost
+        self._counts["withheld"] += withheld
+        self._counts["missed"] += missed - withheld
         for name, flags in (("diverged", trials.diverged), ("ended_early", trials.ended_early)):
             if flags is not None:
                 self._counts[name] += int(np.count_nonzero(flags))

@@ -26,7 +26,9 @@ class Seam(NamedTuple):
 
 
 _NO_ROWS, _NO_NUMBERS = np.empty((0, 0)), np.empty(0, np.int64)
-_NOTHING = History(Trials(_NO_ROWS, _NO_ROWS), _NO_NUMBERS, _NO_NUMBERS, _NO_ROWS, np.empty(0, object))
+_NOTHING = History(
+    Trials(_NO_ROWS, _NO_ROWS, origin=np.empty(0, np.int8)), _NO_NUMBERS, _NO_NUMBERS, _NO_ROWS, np.empty(0, object)
+)
 
 
 def _asked_for(trials: Trials) -> Array:
@@ -50,7 +52,8 @@ class Replay:
         """`episode` is the first number that no stored episode has."""
         self._history, self._asked, self._facts, self._episode = history, asked, facts or {}, episode
         self._observed, self._count = history.observed, len(history.trials)
-        self._end: int = max([self._facts.get("actions", 0), *(history.times[history.episodes >= 0][-1:] + 1).tolist()])
+        paid = history.times[history.performed | history.observed]
+        self._end: int = max([self._facts.get("actions", 0), *(paid[-1:] + 1).tolist()])
         self._seams = [Seam(*seam) for seam in self._facts.get("seams", ())]
         self._ahead = list(self._seams)
         self.trials, self.requests = int(np.count_nonzero(history.inherited)), 0
@@ -86,12 +89,6 @@ class Replay:
         alike = (times == times[0] + np.arange(len(times))) & (observed == observed[0])
         self.trials += len(times) if alike.all() else int(alike.argmin())
         return as_first_given(history.trials[first : self.trials])
-
-    def upcoming(self, count: int) -> Array | None:
-        """What the next trials were asked to do. None lies beyond a seam, since the replay that made it had none."""
-        if self.trials + count > next((seam.trials for seam in self._ahead if self.trials < seam.trials), self._count):
-            return None
-        return _asked_for(self._history.trials[self.trials : self.trials + count])
 
     def compare(self, stored: Trials, actions: Array, now: int) -> Array | None:
         """By how much `actions` differ from those asked for in the trials that were taken last. It is noted."""

@@ -1,7 +1,6 @@
 """Checks, starts and resumes runs. The commands are thin covers over these functions."""
 
 import logging
-import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
@@ -16,15 +15,17 @@ from autotelic.api.interfaces import Body, Evaluation, Teacher
 from autotelic.api.records import Trials
 from autotelic.engine.clock import Clock
 from autotelic.engine.evidence import repeats
-from autotelic.engine.inheriting import inherited, write_trials
+from autotelic.engine.inheriting import inherited, source_places, write_trials
 from autotelic.engine.loop import Loop
 from autotelic.engine.outcomes import BATCH
 from autotelic.engine.recorder import Observer, StoreRecorder
 from autotelic.engine.replay import Replay
 from autotelic.engine.same_body import check_body, outline
+from autotelic.engine.seeds import Streams
 from autotelic.engine.sources import Caller, CallerBody, Source
 from autotelic.engine.threads import one_blas_thread
 from autotelic.engine.world import RunningWorld
+from autotelic.scenarios.fingerprints import imported_packages, outside_classes, source_files
 from autotelic.scenarios.plan import ROOTS, Plan, make_plan, schedule_settings
 from autotelic.scenarios.reading import Scenario, load_scenario
 from autotelic.scenarios.registry import Plugin, Registry
@@ -33,6 +34,7 @@ from autotelic.scenarios.wiring import Wiring, wire
 from autotelic.storage import folders
 from autotelic.storage.files import user_path
 from autotelic.storage.history import History
+from autotelic.storage.locks import locked
 from autotelic.storage.reader import Run
 from autotelic.storage.schema import STORE
 from autotelic.storage.writer import Writer
@@ -41,6 +43,8 @@ PATIENCE = 0.25
 """The longest that a trial waits in memory while others follow it, in seconds."""
 _NOBODY = Caller()
 _INHERITED = "inputs/run/inherited.npz"
+_PLUGINS = "inputs/run/plugins"
+"""Copies of the source of the user's plugins. They are a record, and are never run."""
 
 StartFrom = str | Path | Run | Sequence[str | Path | Run] | None
 
@@ -150,6 +154,14 @@ def plan_of(stored: Run, registry: Registry, roots: Iterable[str] = ROOTS, budge
     return stored_plan(stored.facts(), stored.folder, registry, roots, budget=budget)
 
 
+def described(run: Run, registry: Registry) -> Mapping[str, Any]:
+    """The run's facts. Format 1 lacks the description of the body, so there the body is built once."""
+    if "memories" in (facts := run.facts()):
+        return facts
+    found = outline(wire(plan_of(run, registry, ["body", "evaluation"])))
+    return facts | (found if found["memories"] else outline(wire(plan_of(run, registry))))
+
+
 def wire_for(plan: Plan, caller: Caller = _NOBODY) -> Wiring:
     """Build a plan's components for a run. Refuses one that would wait for somebody, or wear a real robot out."""
     move = caller.move
@@ -178,11 +190,15 @@ def lay_out(wiring: Wiring, registry: Registry, out: Path | None, caller: Caller
             facts["repeats"] = repeats(wiring.components["body"])
     plugins = {part.use: registry.components.package(part.use) for part in plan.parts.values()}
     facts |= {"name": plan.scenario.name, "plugins": plugins, "wiring": list(plan.graph.edges)}
-    facts["versions"] = registry.versions({"autotelic", *plugins.values()})
-    own_seed = re.compile(rf"seed-?{plan.schedule.seed}\b")  # Runs that each start from their own seed's are alike.
-    facts["condition"] = condition_of(wiring, [own_seed.sub("", path) for path in plan.schedule.patterns])
+    outside = outside_classes(*wiring.components.values())
+    facts["versions"] = registry.versions({"autotelic", *plugins.values(), *imported_packages(outside)})
+    inheritance = inherited(wiring, registry, real=bool(caller.move))
+    trials = inheritance.trials if inheritance else None
+    facts["condition"] = condition_of(wiring, inheritance.identity(plan.schedule) if inheritance else [])
+    if inheritance:
+        facts |= {"sources": source_places(plan.schedule), "inheritance": inheritance.digest}
     document, inputs = resolved(wiring)
-    trials = inherited(wiring, registry)
+    inputs |= {f"{_PLUGINS}/{name}": file for name, file in source_files(outside).items()}
     folder = out or folders.new_folder(Path("runs"), f"{plan.scenario.name}-seed{plan.schedule.seed}")
     with tempfile.TemporaryDirectory() as scratch:
         if trials:  # The store has them too. With this file, the stored scenario runs again as it is.
@@ -210,7 +226,7 @@ def execute(
     from loky import cpu_count  # It heeds the cores that a cluster or a container allows. `--help` does without it.
 
     schedule, threads = wiring.plan.schedule, threads or cpu_count()
-    with folders.locked(stored.folder), one_blas_thread():
+    with locked(stored.folder), one_blas_thread():
         if schedule.budget < (spent := stored.facts()["actions"]):
             raise InputError(f"{stored.folder} has already spent {spent:,} actions. Give a budget of at least that.")
         history = stored.history()
@@ -221,6 +237,7 @@ def execute(
         with closing(Writer(stored.folder / STORE, 0 if caller.move else PATIENCE)) as writer:
             writer.facts.update(about_body)
             _note_budget(stored, writer, schedule.budget)
+            _note_late_changes(wiring.plan)
             loop = _loop(stored, wiring, history, writer, observer, caller)
             recorder = loop.recorder
             uses = {table: part.use for table, part in wiring.plan.parts.items()}
@@ -235,7 +252,7 @@ def execute(
 
 def amend(stored: Run, trials: Mapping[int, Trials], stale_score: int | None = None) -> None:
     """Replace some trials of a real robot's run by their numbers, and drop the evaluation after so many actions."""
-    with folders.locked(stored.folder), closing(Writer(stored.folder / STORE, 0)) as writer:
+    with locked(stored.folder), closing(Writer(stored.folder / STORE, 0)) as writer:
         for number, trial in trials.items():
             writer.amend(number, trial)
         if stale_score is not None:
@@ -249,7 +266,8 @@ def _loop(
     """Neither the body nor a test is replayed, so they go on from what is stored."""
     schedule, replay = wiring.plan.schedule, Replay.of(stored, history)
     bodies, tests = ([stage.components[table] for stage in wiring.stages] for table in ("body", "evaluation"))
-    source = Source(bodies, wiring.having(Teacher), schedule.seed, caller)
+    streams = Streams(schedule.seed, stored.facts().get("inheritance"))
+    source = Source(bodies, wiring.having(Teacher), streams, caller)
     if history.trials.states is not None and history.performed.any():
         source.state = history.trials.states[history.performed][-1]
     tested = wiring.at(max((score.actions for score in stored.evaluations()), default=0))
@@ -259,7 +277,7 @@ def _loop(
     clock = Clock(schedule.budget, schedule.evaluate_every, [*wiring.later], warm=bool(replay.inherited))
     recorder = StoreRecorder(stored, writer, wiring, clock, replay, observer)
     batch = 1 if caller.move else BATCH
-    return Loop(wiring.description, wiring.components, schedule.seed, clock, source, replay, recorder, tests, batch)
+    return Loop(wiring.description, wiring.components, streams, clock, source, replay, recorder, tests, batch)
 
 
 def _note_budget(stored: Run, writer: Writer, budget: int) -> None:
@@ -276,6 +294,15 @@ def _note_budget(stored: Run, writer: Writer, budget: int) -> None:
         text = tomli_w.dumps(document) if edited else folders.write_scenario(stored.folder, document)
         writer.facts.update(scenario=text, finished=False)
         writer.commit()
+
+
+def _note_late_changes(plan: Plan) -> None:
+    for name, change in plan.changes.items():
+        if change.at > plan.schedule.budget:
+            logging.getLogger("autotelic").warning(
+                f"[{name}] comes after {change.at:,} actions, so it does not happen within the budget of "
+                f"{plan.schedule.budget:,}."
+            )
 
 
 def _plan(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autotelic.api.abilities import Bundled, Divided, Driving, Threaded
+from autotelic.api.abilities import Bundled, Divided, Driving, Guarded, Threaded
 from autotelic.api.arrays import Array, Indices
 from autotelic.api.errors import InputError
 from autotelic.api.interfaces import Body, Memory
@@ -45,6 +45,7 @@ def outline(wiring: Wiring) -> dict[str, Any]:
         "memories": {table: spaces[table].name for table in tables},
         "parts": {name: table for table in reversed(tables) for name in parts.get(table, ())},
         "used_spaces": {space.name: space.as_plain(len(body.rest)) for space in spaces.values()},
+        "guarded": isinstance(body, Guarded),
         "driving": isinstance(wiring.components.get("evaluation"), Driving),
     }
 

@@ -8,12 +8,11 @@ from attrs import frozen
 from autotelic.api.abilities import Delegated, Stepped
 from autotelic.api.arrays import Array, Box, Indices
 from autotelic.api.errors import ContractError
-from autotelic.api.interfaces import Anatomy, Body, Teacher
-from autotelic.api.randomness import random_stream
-from autotelic.api.records import Demonstration, Request, Trials
+from autotelic.api.interfaces import Anatomy, Body, Request, Teacher
+from autotelic.api.records import Demonstration, Trials
 from autotelic.api.states import Stateful
 from autotelic.engine.outcomes import held, perform
-from autotelic.engine.seeds import first_noise_seed
+from autotelic.engine.seeds import Streams, first_noise_seed
 
 Move = Callable[[Array, int, bool], Trials]
 """Gives the one trial of an action. It is told the trial's seed, which names it, and whether it belongs to a test."""
@@ -63,6 +62,10 @@ class CallerBody(Body):
         return self.model.axis_units
 
     @property
+    def size(self) -> float | None:
+        return self.model.size
+
+    @property
     def context_names(self) -> Sequence[str]:
         return self.model.context_names
 
@@ -74,11 +77,13 @@ class CallerBody(Body):
 class Source:
     """Answers with the noise and random stream of each trial's or request's own number."""
 
-    def __init__(self, bodies: Sequence[Body], teachers: Mapping[str, Teacher], seed: int, caller: Caller) -> None:
+    def __init__(
+        self, bodies: Sequence[Body], teachers: Mapping[str, Teacher], streams: Streams, caller: Caller
+    ) -> None:
         """`bodies` has one for each stage."""
         self._bodies = [CallerBody(body, caller.move, testing=False) if caller.move else held(body) for body in bodies]
-        self._teachers, self._seed, self._teach, self._look = teachers, seed, caller.teach, caller.look
-        self._noise, self._width = first_noise_seed(seed), len(bodies[0].rest)
+        self._teachers, self._streams, self._teach, self._look = teachers, streams, caller.teach, caller.look
+        self._noise, self._width = first_noise_seed(streams.seed), len(bodies[0].rest)
         self.state: Array | None = None
         """Of a stepped body, after the latest trial."""
         self._placed: int | None = None
@@ -109,7 +114,7 @@ class Source:
         if isinstance(teacher, Delegated) and self._teach:
             shown = self._teach(request)
         else:
-            shown = teacher.demonstrate(request, random_stream(self._seed, "teacher", number))
+            shown = teacher.demonstrate(request, self._streams.for_learning("teacher", number))
         if shown is not None and not (shown.outcome.shape == (self._width,) and np.isfinite(shown.outcome).all()):
             raise ContractError(f"[{table}] showed the outcome {shown.outcome}. Give {self._width} finite numbers.")
         return shown

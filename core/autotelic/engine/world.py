@@ -1,9 +1,11 @@
 """The world of a run: checks what a strategy asks for, keeps its episodes, and hands the rest to the loop."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 from numpy.typing import ArrayLike
 
 from autotelic.api.arrays import Array, Box, Rng, sealed
@@ -29,6 +31,11 @@ class RunningWorld(World):
         self._memory_spaces: dict[int, tuple[Memory, Space]] = {}
         self._open: list[Episode] = []
         self._given: list[tuple[Array | None, int]] = []
+        self._made: list[tuple[str, Trials]] = []
+        """Each batch, with the table that made it."""
+        self._read: dict[str, int] = {}
+        """How many of those batches each table has had as news."""
+        self._is_shared = sum(isinstance(component, Strategy) for component in components.values()) > 1
 
     @property
     def actions(self) -> Box:
@@ -48,11 +55,17 @@ class RunningWorld(World):
 
     @property
     def spent(self) -> int:
-        return self._loop.clock.now - self._given[-1][1]
+        return self._loop.attempts - self._given[-1][1]
 
     @property
     def inherited(self) -> Trials | None:
         return self._loop.inherited
+
+    def news(self) -> Trials | None:
+        table = self._episode.table
+        batches = [trials for maker, trials in self._made[self._read.get(table, 0) :] if maker != table]
+        self._read[table] = len(self._made)
+        return Trials.join(batches) if batches else None
 
     def contexts(self, count: int) -> Array:
         return self._loop.contexts(count)
@@ -68,20 +81,18 @@ class RunningWorld(World):
         aims = None if goals is None or isinstance(space, LearnedSpace) else self._aims(goals, len(batch))
         fits = aims is not None and space and space.dimensions == aims.shape[1]
         trials = self._loop.spend(batch, aims, space.name if space and fits else None, self._open)
+        self._keep(trials)
         for episode in self._open:
             episode.trials.append(trials)
             episode.goals.append(aims)
         return trials
-
-    def recall(self, count: int) -> Array | None:
-        return self._loop.recall(count)
 
     def watch(
         self, teacher: Teacher, goal: Array | None = None, movement: Trajectory | None = None
     ) -> Demonstration | None:
         if not (table := teacher.table if isinstance(teacher, SealedTeacher) else self._tables.get(id(teacher))):
             raise ContractError(f"[{self._episode.table}] must take its teacher from a field, like `teacher: Teacher`.")
-        shown = self._loop.ask(table, goal, movement, self._open)
+        shown = self._loop.ask(table, goal, movement, self._space_of_request(goal), self._open)
         if shown is not None:
             for episode in self._open:
                 episode.demonstrations.append(shown)
@@ -94,7 +105,7 @@ class RunningWorld(World):
         number = next(self._loop.numbers)
         episode = Episode(number, parent.number if parent else None, table, self._uses[table], self._loop.trials)
         self._open.append(episode)
-        self._given.append((None if goal is None else sealed(goal), self._loop.clock.now))
+        self._given.append((None if goal is None else sealed(goal), self._loop.attempts))
         try:
             strategy.episode(self)
             episode.spent = self.spent
@@ -112,7 +123,7 @@ class RunningWorld(World):
             raise ContractError(
                 f"[{self._episode.table}] must give one outcome of {len(self.rest)} numbers per action."
             )
-        self._loop.spend(batch, None, None, self._open, seen)
+        self._keep(self._loop.spend(batch, None, None, self._open, seen))
 
     def wait(self, actions: int) -> None:
         self._loop.wait(actions)
@@ -121,14 +132,14 @@ class RunningWorld(World):
         """Run the strategy until the budget is spent."""
         clock, idle = self._loop.clock, 0
         while idle < MAX_IDLE_EPISODES:
-            before = clock.now
+            before = self._loop.attempts
             try:
                 self.run(strategy)
             except BudgetSpent:
                 return
-            if before == clock.now >= clock.budget:
+            if before == self._loop.attempts and clock.now >= clock.budget:
                 return
-            idle = idle + 1 if clock.now == before else 0
+            idle = idle + 1 if self._loop.attempts == before else 0
         raise ContractError(f"[strategy] spent no action in {idle} episodes in a row. Call world.act in every episode.")
 
     @property
@@ -136,6 +147,20 @@ class RunningWorld(World):
         if not self._open:
             raise ContractError("No episode is under way. Call world.run(strategy), and not strategy.episode(world).")
         return self._open[-1]
+
+    def _keep(self, trials: Trials) -> None:
+        if self._is_shared:
+            self._made.append((self._episode.table, trials if trials.stream is None else evolve(trials, stream=None)))
+
+    def _space_of_request(self, goal: Array | None) -> Space:
+        """The space whose axes a goal for a teacher gives. With no goal, or no such space, the whole outcome."""
+        body = self._loop.body
+        given = np.arange(0) if goal is None else np.flatnonzero(~np.isnan(goal))
+        own = self._table_spaces.get(self._episode.table)
+        for space in chain([own] if own else [], map(body.outcome_space, body.spaces)) if len(given) else ():
+            if np.array_equal(np.sort(np.arange(len(body.rest))[space.columns]), given):
+                return space
+        return body.outcome_space()
 
     def _aims(self, goals: ArrayLike, count: int) -> Array:
         aims = sealed(goals)

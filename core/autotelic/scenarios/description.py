@@ -9,12 +9,24 @@ from attrs import evolve, field, frozen
 from autotelic.api.abilities import Articulated, Streaming
 from autotelic.api.arrays import Array, Box, Rng, sealed
 from autotelic.api.errors import ContractError, InputError, hint
-from autotelic.api.interfaces import WHOLE, Anatomy, Teacher
+from autotelic.api.interfaces import WHOLE, Anatomy, Request, Teacher
 from autotelic.api.primitives import Primitive
-from autotelic.api.records import Demonstration, Request
+from autotelic.api.records import Demonstration
 from autotelic.api.spaces import Space
 
-_TRYING = {"perform", "follow", "place", "film", "film_from", "start_streaming", "reset", "step", "starts", "drive"}
+_TRYING = {
+    "perform",
+    "follow",
+    "rehearse",
+    "place",
+    "film",
+    "film_from",
+    "start_streaming",
+    "reset",
+    "step",
+    "starts",
+    "drive",
+}
 
 
 class _SealedError(ContractError, AttributeError):
@@ -40,10 +52,12 @@ class Description(Anatomy):
     """Of an `Articulated` body."""
     context_names: Sequence[str] = ()
     hides_outcomes: bool = False
+    size: float | None = field(default=None, kw_only=True)
+    """None for a run from before 0.3, whose distances take no heed of units."""
     _lent: Mapping[str, Any] = field(factory=dict)
 
     @classmethod
-    def of(cls, body: Anatomy, defined: Mapping[str, Space] | None = None) -> "Description":
+    def of(cls, body: Anatomy) -> "Description":
         names, units, width = [*body.axis_names], [*body.axis_units], len(body.rest)
         if not len(names) == len({*names}) == len(units) == width:
             raise InputError(f"axis_names and axis_units must each have {width} items, like `rest`, and no name twice.")
@@ -52,7 +66,8 @@ class Description(Anatomy):
         senses = body.sense_count if isinstance(body, Streaming) else None
         primitive = body.primitive if isinstance(body, Articulated) else None
         plain = body.actions, body.rest, dict(body.spaces), names, units, phases
-        return cls(*plain, body.stepped, senses, defined or {}, primitive, [*body.context_names], body.hides_outcomes)
+        contexts = [*body.context_names]
+        return cls(*plain, body.stepped, senses, {}, primitive, contexts, body.hides_outcomes, size=body.size)
 
     def outcome_space(self, name: str | None = None) -> Space:
         if name is None:  # Whatever the body calls its whole outcome, a scenario may call it "outcome".
@@ -87,6 +102,7 @@ class Description(Anatomy):
             "axis_units": [*self.axis_units],
             "action_phases": self.action_phases.tolist(),
             "context_names": [*self.context_names],
+            "size": self.size,
             "stepped": self.stepped,
             "hides_outcomes": self.hides_outcomes,
             "sense_count": self.sense_count,
@@ -102,6 +118,7 @@ class Description(Anatomy):
         others["action_phases"] = facts.get("action_phases", np.zeros(facts["action_dimensions"]))
         others["context_names"] = facts.get("context_names", [])
         others["hides_outcomes"] = facts.get("hides_outcomes", False)
+        others["size"] = facts.get("size")
         primitive = Primitive.from_plain(plain) if (plain := facts.get("primitive")) else None
         return cls(Box(*facts["bounds"]), facts["rest"], spaces, defined=defined, primitive=primitive, **others)
 

@@ -22,6 +22,8 @@ import numpy as np
 from autotelic.api.abilities import Wrapping
 
 _OURS = ("autotelic", "autotelic_plugins")
+_DISPLAYS = {"commands", "films", "reports", "tui"}
+"""Folders of ours whose code only shows results, so that an edit to it changes none."""
 _NUMERICS = ("numpy", "scipy", "mujoco", "networkx")
 
 
@@ -53,28 +55,49 @@ def fingerprint_of(classes: list[tuple[type, str]], files_only: bool = False) ->
     return hashlib.sha256(b"".join([_installation(), *parts])).hexdigest()[:16]
 
 
+def source_files(classes: list[tuple[type, str]]) -> dict[str, Path]:
+    """The user's own files behind the classes that `outside_classes` gave, by names like "package.module.py"."""
+    modules = [module for kind, family in classes for module in _modules(kind.__module__, family)]
+    return {f"{name}.py": file for name, file, is_own in modules if is_own}
+
+
+def imported_packages(classes: list[tuple[type, str]]) -> set[str]:
+    """The installed packages that the user's own files import."""
+    modules = {name for kind, family in classes for name, *_ in _modules(kind.__module__, family)}
+    providers = metadata.packages_distributions() if modules else {}
+    return {package for name in modules for package in providers.get(name.partition(".")[0], ())}
+
+
 @cache
 def _installation() -> bytes:
     folders = [file.parent for package in _OURS if (file := _file_of(package))]
-    files = sorted(file for folder in folders for file in folder.rglob("[!.]*") if file.suffix in (".py", ".xml"))
+    files = sorted(
+        file
+        for folder in folders
+        for file in folder.rglob("[!.]*")
+        if file.suffix in (".py", ".xml") and file.relative_to(folder).parts[0] not in _DISPLAYS
+    )
     versions = " ".join(map(metadata.version, _NUMERICS)).encode()
     return hashlib.sha256(b"".join([versions, *(file.read_bytes() for file in files)])).digest()
 
 
 def _sources(module: str, family: str) -> Iterator[bytes]:
     """A module's source, and that of each module it imports that is in its `family` package or is no library."""
+    return (file.read_bytes() for name, file, is_own in _modules(module, family) if is_own or name == module)
+
+
+def _modules(module: str, family: str) -> Iterator[tuple[str, Path, bool]]:
+    """A module and those that it imports, each with its file and whether it is the user's own, and so is followed."""
     names = [module]
     for name in names:
         top = name.partition(".")[0]
         if top in _OURS or top in sys.stdlib_module_names or not (file := _file_of(name)):
             continue
-        is_library = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
-        follow = top == family or not is_library
-        if follow or name == module:
-            yield (source := file.read_bytes())
-        if follow:
+        is_own = top == family or {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+        yield name, file, is_own
+        if is_own:
             package = name if file.stem == "__init__" else name.rpartition(".")[0]
-            names += [other for other in _imports(source, package) if other not in names]
+            names += [other for other in _imports(file.read_bytes(), package) if other not in names]
 
 
 def _file_of(module: str) -> Path | None:

@@ -37,6 +37,9 @@ class Schedule:
         "A warm start: stored runs, saved skills, or CSV or NPZ files of trials. A study gives its run of the same "
         'seed, and "{seed}" in a path stands for the seed.',
     )
+    trust_sources: bool | None = parameter(
+        None, "Let a memory that cannot adapt take a warm start's trials as true, though they are of another body."
+    )
 
     @property
     def patterns(self) -> list[str]:
@@ -116,6 +119,8 @@ class Plan:
     spaces: Mapping[str, SpaceSettings]
     changes: Mapping[str, Change]
     """By their tables, in the order of time."""
+    units_count: bool = True
+    """Whether distances weigh each axis by its unit. A run from before 0.3 keeps to those that it began with."""
 
     def at(self, actions: int) -> "Plan":
         """This plan with the body as it is once so many actions have been spent, and for good."""

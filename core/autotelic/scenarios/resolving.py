@@ -24,7 +24,7 @@ def resolved(wiring: Wiring) -> tuple[dict[str, Any], dict[str, Path]]:
     """The scenario with every value written out but `start_from`, and its input files by the paths that it gives."""
     plan = wiring.plan
     inputs: dict[str, Path] = {}
-    schedule = asdict(plan.schedule, filter=lambda field, _: field.name != "start_from")
+    schedule = asdict(plan.schedule, filter=lambda field, value: field.name != "start_from" and value is not None)
     document: dict[str, Any] = {"description": plan.scenario.description, "run": schedule}
     for table in (table for table in plan.graph if table in plan.parts):
         home = Path("inputs", table if re.fullmatch(r"[a-z0-9_-]{1,40}", table) else f"{len(document)}.table")
@@ -88,7 +88,7 @@ def stored_plan(
         scenario, tables={name: _upgraded(table, facts, registry) for name, table in scenario.tables.items()}
     )
     try:
-        return make_plan(scenario.with_settings(schedule_settings(budget=budget)), registry, roots, given)
+        plan = make_plan(scenario.with_settings(schedule_settings(budget=budget)), registry, roots, given)
     except ScenarioError as error:
         for fault in error.mistakes:
             use = scenario.tables[fault.table].values.get("use", "") if fault.table in scenario.tables else ""
@@ -98,6 +98,7 @@ def stored_plan(
                     "Install it, or give its file with --plugin FILE.py (in Python: plugins=[...])."
                 ) from None
         raise
+    return evolve(plan, units_count=facts.get("size") is not None)
 
 
 def _upgraded(table: Table, facts: Mapping[str, Any], registry: Registry) -> Table:

@@ -3,6 +3,7 @@
 import inspect
 import logging
 import re
+import traceback
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from autotelic.api.errors import InputError
 from autotelic.api.interfaces import Anatomy, Body, Evaluation, GoalSpace, Memory, Strategy, Teacher, kind_of, space_of
 from autotelic.api.parameters import Options
 from autotelic.api.spaces import LearnedSpace, Space
+from autotelic.api.units import unrelated_kinds
 from autotelic.scenarios.description import Description, SealedTeacher
 from autotelic.scenarios.fields import Parameter, parameters_of
 from autotelic.scenarios.plan import Mistake, Part, Plan, ScenarioError, mistake
@@ -91,6 +93,7 @@ def wire(plan: Plan, given: Mapping[str, Any] | None = None, tested: Callable[[B
     if "strategy" in plan.parts:
         _refuse_idle_spaces(wiring)
         _refuse_blind_memories(wiring)
+        _note_unrelated_units(wiring)
     return evolve(wiring, later={change.at: _changed(wiring, name) for name, change in plan.changes.items()})
 
 
@@ -132,6 +135,8 @@ class _Builder:
             except ScenarioError as error:
                 self.mistakes += error.mistakes
             except ValueError as error:
+                if not (isinstance(error, InputError) or _comes_from_attrs(error)):
+                    raise
                 named = [word for word in re.findall(r"\w+", str(error)) if word in parameters_of(part.component)]
                 faults = [(next(iter(named), None), str(error.args[0]))]
         self.mistakes += [mistake(self.plan.scenario, name, key, text) for key, text in faults]
@@ -141,14 +146,17 @@ class _Builder:
             return body
         if max(body.actions.dimensions, len(body.rest)) > MAX_DIMENSIONS:
             raise InputError(f"has more than {MAX_DIMENSIONS:,} action or outcome dimensions, which is the limit.")
+        description = Description.of(body)
+        if not self.plan.units_count:
+            description = evolve(description, size=None)
         defined = {}
         for name, settings in self.plan.spaces.items():
             try:
-                defined[name] = settings.build(name, body)
+                defined[name] = settings.build(name, description)
             except InputError as error:
                 key = str(error).split()[0].rstrip(":")
                 raise ScenarioError([mistake(self.plan.scenario, f"{SPACES}.{name}", key, str(error))]) from None
-        return Description.of(body, defined)
+        return evolve(description, defined=defined)
 
     def _arguments(self, part: Part) -> dict[str, Any]:
         arguments = {}
@@ -206,6 +214,12 @@ class _Builder:
         ]
 
 
+def _comes_from_attrs(error: Exception) -> bool:
+    """Whether one of attrs' own validators has refused a value. Any other error is a fault in the plugin's code."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return str(frame.f_globals.get("__name__")).startswith("attr.")
+
+
 def _may_do_without(part: Part, link: Parameter) -> bool:
     """A learner's field like `body: Mimic | None` is None for a body that lacks the ability."""
     return link.optional and link.name == "body" and issubclass(part.component, _LEARNERS) and not kind_of(link.needs)
@@ -252,6 +266,16 @@ def _refuse_blind_memories(wiring: Wiring) -> None:
         if wiring.description.hides_outcomes and not isinstance(memory.outcome_space, LearnedSpace):
             text = 'would learn nothing, since the body hides its outcomes. Use a memory of pictures, like "moments".'
             raise ScenarioError([mistake(wiring.plan.scenario, table, "use", text)])
+
+
+def _note_unrelated_units(wiring: Wiring) -> None:
+    for space in {space.name: space for space in wiring.spaces().values()}.values():
+        settings = wiring.plan.spaces.get(space.name)
+        if (kinds := unrelated_kinds(space.units)) and not (settings and settings.weights):
+            logging.getLogger("autotelic").warning(
+                f"The space {space.name} has axes in {' and '.join(kinds)}, and nothing says how these weigh against "
+                f"each other. Set weights in [{SPACES}.{space.name}]. Errors are also given for each kind apart."
+            )
 
 
 def _in_words(need: type) -> str:

@@ -4,8 +4,9 @@ It knows no scenario plan and no component. docs/reference/stored-runs.md descri
 """
 
 from autotelic.storage.files import names_in, opened_npz, replacing, sync, user_path
-from autotelic.storage.folders import JOURNAL, LOCK, copy_inputs, is_locked, locked
+from autotelic.storage.folders import JOURNAL, copy_inputs
 from autotelic.storage.history import History
+from autotelic.storage.locks import LOCK, acquired, is_locked, locked
 from autotelic.storage.reader import Asked, Run, Table
 from autotelic.storage.schema import STORE
 from autotelic.storage.skills import is_skill, read_skill
@@ -18,6 +19,7 @@ __all__ = [
     "History",
     "Run",
     "Table",
+    "acquired",
     "copy_inputs",
     "is_locked",
     "is_skill",

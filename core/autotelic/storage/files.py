@@ -13,7 +13,9 @@ from numpy.lib.npyio import NpzFile
 from autotelic.api.errors import InputError
 
 _MOST_UNPACKED = 8_000_000_000
-_LITTER = ("._", ".DS_Store", "Thumbs.db", "desktop.ini")
+LEASE = ".lease"
+"""Begins the name of a file that stands in for a lock."""
+_LITTER = (LEASE, "._", ".DS_Store", "Thumbs.db", "desktop.ini")
 DRAFT = ".new"
 """Ends the name of a file that is still being written."""
 
@@ -33,7 +35,7 @@ def opened_npz(path: Path, most: int = _MOST_UNPACKED) -> Iterator[NpzFile]:
 
 
 def names_in(folder: Path) -> set[str]:
-    """Of what a folder holds, but for the files that macOS and Windows leave wherever one looks."""
+    """Of what a folder holds, but for leases and the files that macOS and Windows leave wherever one looks."""
     return {path.name for path in folder.glob("*") if not path.name.startswith(_LITTER)}
 
 

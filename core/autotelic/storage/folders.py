@@ -1,8 +1,8 @@
 """Lays out a new run's folder, without ever writing over another."""
 
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -12,51 +12,15 @@ import tomli_w
 from autotelic.api.errors import InputError
 from autotelic.api.records import Trials
 from autotelic.storage.files import DRAFT, names_in, replacing, sync, sync_names
+from autotelic.storage.locks import LOCK, locked
 from autotelic.storage.schema import STORE
 from autotelic.storage.writer import create_store
 
 SCENARIO = "scenario.toml"
 JOURNAL = "asked.jsonl"
 """Lies beside the store of a real robot's run."""
-LOCK = ".lock"
 _UNFINISHED = STORE + DRAFT
 """Marks a folder whose laying out was cut short, and which may be used again."""
-_held: set[Path] = set()
-"""The folders that this process has locked."""
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Be the folder's only writer. The system frees the lock if the process dies."""
-    from filelock import FileLock, Timeout  # Slow to import, and `--help` does without it.
-
-    if (key := folder.resolve()) in _held:
-        raise InputError(
-            f"{folder} is still being written by this program, perhaps from a notebook cell that was run before. "
-            "If that made an AskTell, call its close()."
-        )
-    try:
-        lock = FileLock(folder / LOCK).acquire(timeout=0.2)  # `is_locked` holds it for a moment.
-    except Timeout:
-        raise InputError(f"{folder} is being written by another process. Wait for it, or stop it.") from None
-    _held.add(key)
-    try:
-        with lock:
-            yield
-    finally:
-        _held.discard(key)
-
-
-def is_locked(folder: Path) -> bool:
-    """Whether some program is writing the folder."""
-    from filelock import FileLock, Timeout
-
-    try:
-        if (folder / LOCK).exists():
-            FileLock(folder / LOCK).acquire(blocking=False).lock.release()
-    except OSError as error:
-        return isinstance(error, Timeout)
-    return False
 
 
 def new_folder(parent: Path, name: str) -> Path:
@@ -125,7 +89,7 @@ def _sync_all(folder: Path) -> None:
     for path in [*folder.rglob("*"), folder, folder.resolve().parent]:
         if path.is_dir():
             sync_names(path)
-        elif path.name != LOCK:
+        elif not path.name.endswith(LOCK):
             with path.open("ab") as file:
                 sync(file.fileno())
 

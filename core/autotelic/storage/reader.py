@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from autotelic.api.arrays import Array
 from autotelic.api.interfaces import WHOLE
-from autotelic.api.records import Demonstration, Episode, Score, Trajectory, Trials
+from autotelic.api.records import Demonstration, Episode, Origin, Score, Trajectory, Trials
 from autotelic.api.snapshots import Snapshot, put_together
 from autotelic.api.spaces import Space, as_columns
 from autotelic.storage import migrations
@@ -57,7 +57,10 @@ class Run:
     @property
     def is_real(self) -> bool:
         """Whether a real robot made its trials, so that its scenario's body cannot answer for it."""
-        return (self.folder / JOURNAL).exists()
+        if (self.folder / JOURNAL).exists():
+            return True
+        facts = self.facts()  # Since format 2, only a real robot is not tried for whether it repeats.
+        return "memories" in facts and "repeats" not in facts
 
     def facts(self) -> dict[str, Any]:
         """Its name, scenario text, versions, actions spent and more: see "The stored format" in the manual."""
@@ -74,7 +77,7 @@ class Run:
         facts, schedule = self.facts(), self.scenario()["run"]
         head = {"run": str(self.folder), "scenario": facts["name"], "seed": schedule["seed"]}
         counts = {name: facts[name] for name in ("actions", "demonstrations", "missed", "diverged", "seconds")}
-        counts |= {name: facts.get(name, 0) for name in ("ended_early", "inherited")}
+        counts |= {name: facts.get(name, 0) for name in ("ended_early", "inherited", "withheld")}
         tail = {name: facts.get(name) for name in ("finished", "inexact_resumes", "repeats")}
         scores = [asdict(score) for score in self.evaluations()]
         return head | {"budget": schedule["budget"]} | counts | tail | {"evaluations": scores}
@@ -164,6 +167,8 @@ class Run:
         numbers, places = np.unique(history.episodes, return_inverse=True)
         makers = [episodes[number] for number in numbers.tolist()]
 
+        withheld = np.asarray(history.trials.origin == Origin.WITHHELD)
+
         def spread(stem: str, rows: Array) -> Table:
             return {f"{stem}_{number}": column for number, column in enumerate(rows.T)}
 
@@ -176,6 +181,7 @@ class Run:
             "table": np.array([maker.table for maker in makers], dtype=object)[places],
             "observed": history.observed,
             **({} if history.trials.contexts is None else spread("context", history.trials.contexts)),
+            **({"withheld": withheld} if withheld.any() else {}),
             "time": history.times,
             **spread("goal", history.goals),
             "goal_space": history.goal_spaces,

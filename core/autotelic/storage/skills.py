@@ -15,7 +15,8 @@ from autotelic.api.errors import InputError
 from autotelic.api.records import Trials
 from autotelic.storage.files import opened_npz, replacing
 
-_FORMAT = 1
+_FORMAT = 2
+"""Format 1 differs only in that it never holds the body's model."""
 _HEADER = "autotelic_skill"
 
 

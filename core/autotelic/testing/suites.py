@@ -16,9 +16,9 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from autotelic.api.abilities import Mimic
-from autotelic.api.interfaces import Body, Evaluation, GoalSpace, Memory, Strategy, Teacher, space_of
+from autotelic.api.interfaces import Body, Evaluation, GoalSpace, Memory, Request, Strategy, Teacher, space_of
 from autotelic.api.randomness import draw_seeds, random_stream
-from autotelic.api.records import Request, Trials
+from autotelic.api.records import Trials
 from autotelic.engine.feeding import feed
 from autotelic.engine.outcomes import perform, roll_out
 from autotelic.testing.rules import check_body, check_memory, require

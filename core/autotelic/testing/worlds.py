@@ -9,6 +9,7 @@ from autotelic.engine.clock import Clock
 from autotelic.engine.loop import Loop
 from autotelic.engine.recorder import Recorder
 from autotelic.engine.replay import Replay
+from autotelic.engine.seeds import Streams
 from autotelic.engine.sources import Caller, Source
 from autotelic.engine.world import RunningWorld
 from autotelic.scenarios.description import Description
@@ -33,9 +34,12 @@ def world(body: Body, *components: Strategy | Memory | Teacher, seed: int = 0) -
     tables = {f"{kind_of(type(part))}-{number}": part for number, part in enumerate(found.values())}
     if isinstance(body, Streaming) and any(isinstance(part, Listening) for part in tables.values()):
         body.start_streaming()
-    source = Source([body], {name: part for name, part in tables.items() if isinstance(part, Teacher)}, seed, Caller())
+    streams = Streams(seed)
+    source = Source(
+        [body], {name: part for name, part in tables.items() if isinstance(part, Teacher)}, streams, Caller()
+    )
     loop = Loop(
-        Description.of(body), {"strategy": None, **tables}, seed, Clock(sys.maxsize), source, Replay(), Recorder()
+        Description.of(body), {"strategy": None, **tables}, streams, Clock(sys.maxsize), source, Replay(), Recorder()
     )
     return RunningWorld(
         loop, tables, {"strategy": "strategy"} | {name: type(part).__name__ for name, part in tables.items()}, {}

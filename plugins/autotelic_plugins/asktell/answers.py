@@ -5,12 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autotelic import Anatomy, InputError, Mimic, Trajectory
+from autotelic import Anatomy, Array, InputError, Mimic, Trajectory
 from autotelic.api.arrays import LARGEST
 from autotelic.engine import readable
 from autotelic_plugins.files.recordings.samples import Joints
 from autotelic_plugins.files.units import factor
+from autotelic_plugins.outliers import around
 from autotelic_plugins.points import listed
+
+_JITTER = 0.02
+_DETOUR = 0.25
+"""A log may stray from its action by the first share of a joint's range, and the second of its own longest way."""
 
 
 def answer_of(body: Anatomy, outcome: ArrayLike | None, action: ArrayLike | Trajectory | None) -> dict[str, Any]:
@@ -75,12 +80,29 @@ def _fitted(body: object, made: Trajectory) -> list[float]:
     )
     if not (shaped and np.isfinite(positions).all() and (np.diff(times) > 0).all()):
         raise InputError(f"A trajectory has rising times, and a row of {body.joint_count} positions for each.")
-    if missing := [joint for joint in own.names if made.joints and joint not in made.joints]:
+    told = [name if name in own.names else name.removesuffix("_ctrl") for name in made.joints]
+    if missing := [joint for joint in own.names if told and joint not in told]:
         raise InputError(f"The trajectory has no joint {missing[0]}. Tell it again.")
-    columns = [[*made.joints].index(joint) for joint in own.names] if made.joints else [*range(body.joint_count)]
+    columns = [told.index(joint) for joint in own.names] if told else [*range(body.joint_count)]
     units = [made.units[column] for column in columns] if len(made.units) == positions.shape[1] else own.units
     factors = [factor(unit or target, target) for unit, target in zip(units, own.units, strict=True)]
     positions = positions[:, columns] * np.array(factors, dtype=float)
     if not (np.abs(positions - (own.low + own.high) / 2) <= 0.55 * (own.high - own.low)).all():
         raise InputError("The trajectory leaves the joints' ranges, or is in units that are not theirs. Tell it again.")
-    return [*body.fit(Trajectory(times - times[0], positions)).tolist()]
+    action = body.fit(Trajectory(times - times[0], positions))
+    _refuse_misfit(positions, body.trajectory(action).positions, own)
+    return [*action.tolist()]
+
+
+def _refuse_misfit(told: Array, fitted: Array, joints: Joints) -> None:
+    """Refuse a log that goes far beyond all that its action commands. Timing and lag do not count."""
+    spans = joints.high - joints.low
+    commanded = around(np.vstack([fitted, told[:1]]))
+    beyond = np.abs(told - commanded.clip(told)).max(axis=0)
+    allowed = spans * (_JITTER + _DETOUR * (np.ptp(told, axis=0) / spans).max())
+    for joint in np.flatnonzero(beyond > allowed).tolist():
+        raise InputError(
+            f"No action is like this trajectory: {joints.names[joint]} goes {beyond[joint]:.3g} {joints.units[joint]} "
+            "beyond the nearest one's movement. Cut the log at the moment of the outcome, without the way back. "
+            "Tell it again."
+        )

@@ -8,10 +8,13 @@ from queue import SimpleQueue
 import numpy as np
 from attrs import define, field, frozen
 
-from autotelic import Array, Run, Trajectory, Trials
-from autotelic.engine import RATE, Caller, execute, one_blas_thread, own_blas_threads, trajectory_of
+from autotelic import Anatomy, Array, Guarded, InputError, Origin, Run, Trajectory, Trials
+from autotelic.engine import RATE, Caller, Gate, execute, one_blas_thread, own_blas_threads
 from autotelic.scenarios import Wiring
 from autotelic_plugins.asktell.journal import Journal
+
+_MOST_WITHHELD = 1000
+"""In a row. A learner that finds no safe movement among so many will not find one."""
 
 
 @frozen(eq=False)
@@ -26,11 +29,12 @@ class Question:
     key: str
     trial: int | None = None
     """Its number among the run's trials, from 0. A test has none."""
-    _body: object = field(default=None, repr=False)
+    _gate: Gate = field(default=Gate(None), repr=False)
+    _context: Array = field(factory=lambda: np.empty(0), repr=False)
 
     def trajectory(self, rate: float = RATE) -> Trajectory:
         """The commands for each named joint, in the robot's own units, with `rate` samples per second."""
-        return trajectory_of(self._body, self.action, rate)
+        return self._gate.release(self.action, self._context, rate)[0]
 
 
 @frozen
@@ -51,13 +55,21 @@ class Exchange:
     journal: Journal
     shown: dict[int, Array] = field(factory=dict)
     """The contexts that the caller has given since it began, by their trials' seeds."""
+    body: Anatomy = field(init=False)
+    _withheld_in_a_row: int = field(init=False, default=0)
     questions: SimpleQueue[Question | Look | BaseException | None] = field(factory=SimpleQueue)
     answers: SimpleQueue[bool] = field(factory=SimpleQueue)
+
+    @property
+    def gate(self) -> Gate:
+        return Gate(self.body, self.body if isinstance(self.body, Guarded) else None)
 
     def look(self, seed: int) -> Array:
         """The context of a trial that has been told, or else the one that the caller sees now."""
         if told := [key for key in self.journal.asked.get(str(seed), ()) if key in self.journal.told]:
             return np.array(self.journal.contexts[told[-1]])
+        if withheld := self.journal.withheld.get(str(seed)):
+            self.shown.setdefault(seed, np.array(withheld["context"]))
         if seed not in self.shown:
             self._wait(Look(seed))
         return self.shown[seed]
@@ -75,8 +87,25 @@ class Exchange:
         alike = [key for key, asked in earlier.items() if np.allclose(asked, action, 0, 1e-6 * np.abs(action).max())]
         key = alike[0] if alike else f"{seed}-{hashlib.sha256(action.tobytes()).hexdigest()[:12]}"
         if key not in self.journal.told:
+            context = self.look(seed) if self.body.context_names else np.empty(0)
+            if hazard := self.gate.hazard(action, context):
+                return self._withhold(key, action, context, hazard)
             self._wait(Question(action.copy(), test, bool(alike), key))
+        self._withheld_in_a_row = 0
         return self.journal.trial(key)
+
+    def _withhold(self, key: str, action: Array, context: Array, hazard: str) -> Trials:
+        """A miss in the place of a question that would harm the robot."""
+        self._withheld_in_a_row += 1
+        if self._withheld_in_a_row > _MOST_WITHHELD:
+            raise InputError(
+                f"None of the last {_MOST_WITHHELD:,} movements was safe to ask for. In the last, {hazard}. "
+                "Check the body's start and ranges, and name the contacts that do no harm in allowed_contacts."
+            )
+        self.journal.write(withhold=key, action=action.tolist(), context=context.tolist(), hazard=hazard)
+        miss = np.full((1, len(self.body.rest)), np.nan)
+        contexts = context[None] if len(context) else None
+        return Trials(action[None], miss, contexts=contexts, origin=np.full(1, Origin.WITHHELD, np.int8))
 
 
 class Worker:
@@ -103,6 +132,11 @@ class Worker:
         if isinstance(self._next, BaseException):
             raise self._next
         return self._next
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether the learner has stopped at an error, such as a full disk."""
+        return isinstance(self._next, BaseException)
 
     def go_on(self) -> None:
         """Its question has been answered. Returns once the trial is stored."""

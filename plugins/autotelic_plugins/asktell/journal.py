@@ -1,4 +1,4 @@
-"""The record of every question put to a real robot, and of every answer, each on disk before the call returns."""
+"""The record of every question put to a real robot or withheld from it, and of every answer, each synced to disk."""
 
 import json
 from collections import defaultdict
@@ -27,6 +27,8 @@ class Journal:
         self.tests: set[str] = set()
         self.told: dict[str, dict[str, Any]] = {}
         """The latest answer to each question, with the latest of all last."""
+        self.withheld: dict[str, dict[str, Any]] = {}
+        """The latest movement of each trial's seed that was not asked for, with its hazard."""
         self.corrected: set[str] = set()
         self.taken_back: list[str] = []
         """The questions that wait to be answered again."""
@@ -53,6 +55,9 @@ class Journal:
         return Trials(made, np.array([answer["outcome"]]), contexts=context, intended=intended)
 
     def _note(self, event: dict[str, Any]) -> None:
+        if key := event.get("withhold"):
+            self.withheld[seed_of(key)] = event
+            return
         if key := event.get("ask"):
             self.asked[seed_of(key)][key] = event["action"]
             self.contexts |= {key: event["context"]} if "context" in event else {}

@@ -54,11 +54,18 @@ class AskTell:
         )
         loaded = load_scenario(scenario, registry).with_settings({**(settings or {}), **chosen})
         plan, self._journal = make_plan(loaded, registry), Journal(folder / JOURNAL)
-        if not ((folder / JOURNAL).exists() and (folder / STORE).exists()):
+        if (folder / STORE).exists() and not (folder / JOURNAL).exists():
+            cause = (
+                f"has lost its {JOURNAL}. Put that back"
+                if Run(folder).is_real
+                else "holds a simulated run. Choose another"
+            )
+            raise InputError(f"{folder} {cause}, or go on in a new folder with start_from={str(folder)!r}.")
+        if not (folder / STORE).exists():
             caller = Caller(move=Exchange(self._journal).move)
             lay_out(wire_for(plan, caller), registry, folder, caller)
         self.run = Run(folder)
-        refuse_if_changed(self.run, plan)
+        refuse_if_changed(self.run, plan, registry)
         self._plan = plan_of(self.run, registry, budget=plan.schedule.budget)
         self._first = first_noise_seed(self._plan.schedule.seed)
         self._open: Question | None = None
@@ -76,7 +83,7 @@ class AskTell:
         return iter(self.ask, None)
 
     def ask(self, context: ArrayLike | None = None) -> Question | None:
-        """The next movement, or None when the budget is spent.
+        """The next movement, or None when the budget is spent. One that would harm the model is never asked for.
 
         Args:
             context: What is seen now, if the body has `context_names`.
@@ -84,43 +91,33 @@ class AskTell:
         self._refuse_if_closed()
         if self._open:
             raise InputError("The last question has no outcome yet. Call tell before you ask again.")
-        question: Question | Look | None
         seen = context_of(self._body, context)
-        if again := self._journal.taken_back[:1]:
-            question = Question(
-                np.array(self._journal.action(again[0])), again[0] in self._journal.tests, True, again[0]
-            )
-        elif isinstance(question := self._worker.question(), Look):
-            self._shown[question.seed] = np.array(seen["context"])
-            self._worker.go_on()
-            question = self._worker.question()
-        if not isinstance(question, Question):
+        place = np.array(seen.get("context", []))
+        question = self._taken_back(place) or self._waiting(place)
+        if not question:
             return None
+        if hazard := self._gate.hazard(question.action, place) if len(place) else None:
+            raise InputError(f"The waiting movement was chosen for another context. In this one, {hazard}.")
         self._journal.write(ask=question.key, action=question.action.tolist(), test=question.test, **seen)
-        self._open = evolve(question, trial=self._trial(question.key), body=self._body)
+        self._open = evolve(question, trial=self._trial(question.key), gate=self._gate, context=place)
         return self._open
 
     def tell(self, outcome: ArrayLike | None, action: Made = None) -> None:
         """The numbers of the last question's outcome, or None if it had none. It is on disk when this returns.
+
+        If this raises, as on a full disk, the question stays open, and can be told again.
 
         Args:
             action: What the robot really did, if that differed: an action, or the `Trajectory` of its joints.
         """
         if not (asked := self._open):
             raise InputError("No question is open. Call ask, and then tell once.")
-        answer, waiting = answer_of(self._body, outcome, action), self._waiting()
-        self._open = None
+        answer = answer_of(self._body, outcome, action)
         if asked.key in self._journal.told:
             self._revise(asked.key, answer)
-            return
-        if waiting and waiting.key != asked.key and not (waiting.test or asked.test):
-            # A correction has changed the learner's mind since it asked. The movement that was made still counts.
-            seen = context_of(self._body, self._journal.contexts.get(asked.key))
-            self._journal.write(ask=waiting.key, action=waiting.action.tolist(), test=False, **seen)
-            answer, asked = {"made": asked.action.tolist()} | answer, waiting
-        self._journal.write(tell=asked.key, **answer)
-        if waiting and waiting.key == asked.key:
-            self._worker.go_on()
+        else:
+            self._answer(asked, answer)
+        self._open = None
 
     def correct(self, outcome: ArrayLike | None, action: Made = None, *, trial: int | None = None) -> None:
         """Replace an earlier answer, by default the latest. The learner forgets the old one, and the journal keeps it.
@@ -151,17 +148,41 @@ class AskTell:
         if trials or stale_score is not None:
             amend(self.run, trials, stale_score)
         wiring = wire_for(self._plan, Caller(move=exchange.move))
-        self._body, self._worker = wiring.components["body"], Worker(self.run, wiring, exchange)
+        self._body = exchange.body = wiring.components["body"]
+        self._gate = exchange.gate
+        self._worker = Worker(self.run, wiring, exchange)
 
-    def _waiting(self) -> Question | None:
-        """The learner's question. After a correction, it may need to see the open one's context again."""
-        if isinstance(question := self._worker.question(), Look) and (key := self._open and self._open.key):
-            if key in self._journal.told:
-                return None
-            self._shown[question.seed] = np.array(self._journal.contexts[key])
+    def _waiting(self, context: Array | None = None) -> Question | None:
+        """The learner's question. It is shown the `context` for as long as it asks to see one."""
+        if self._worker.has_failed:
+            self._start()
+        question = self._worker.question()
+        while isinstance(question, Look) and context is not None:
+            self._shown[question.seed] = context
             self._worker.go_on()
             question = self._worker.question()
         return question if isinstance(question, Question) else None
+
+    def _taken_back(self, context: Array) -> Question | None:
+        """The first question whose answer was withdrawn. One that is no longer safe to ask stays a miss."""
+        for key in self._journal.taken_back:
+            action = np.array(self._journal.action(key))
+            if not self._gate.hazard(action, context):
+                return Question(action, key in self._journal.tests, True, key)
+        return None
+
+    def _answer(self, asked: Question, answer: dict[str, Any]) -> None:
+        context = self._journal.contexts.get(asked.key)
+        waiting = self._waiting(None if context is None else np.array(context))
+        if waiting and waiting.key != asked.key and not (waiting.test or asked.test):
+            # A correction has changed the learner's mind since it asked. The movement that was made still counts.
+            seen = context_of(self._body, context)
+            self._journal.write(ask=waiting.key, action=waiting.action.tolist(), test=False, **seen)
+            answer, asked = {"made": asked.action.tolist()} | answer, waiting
+            self._open = asked
+        self._journal.write(tell=asked.key, **answer)
+        if waiting and waiting.key == asked.key:
+            self._worker.go_on()
 
     def _revise(self, key: str, answer: dict[str, Any]) -> None:
         waiting = self._waiting()

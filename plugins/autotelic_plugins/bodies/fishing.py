@@ -75,7 +75,7 @@ class Fishing(Alterable, Streaming):
         return self._hanging[:2].copy()
 
     def film(self, action: Array, seed: int, goal: Array) -> Film:
-        poses, hooks = self._rehearse(action, seed, HORIZON)
+        poses, hooks = self._trace(action, seed, HORIZON)
         last = next(iter(np.flatnonzero(hooks[:, 2] <= 0)), len(poses) - 1)
         model = self._simulator.model
         stride = round(0.02 / model.opt.timestep)

@@ -127,11 +127,14 @@ class Gym(Stateful, PrimitiveBody, Puppet, Threaded, Upgrading, Wrapping):
 
     def _primitive_over(self, ranges: Box) -> Primitive:
         env, count = self._world.env.unwrapped, ranges.dimensions
-        step = getattr(env, "dt", None) or getattr(env, "tau", None) or 1 / (env.metadata.get("render_fps") or 1)
-        seconds = float(step) * max(self.steps - 1, 1)
+        step = self._world.step_seconds()
+        # Without one, the frame rate only lets recordings be matched. No trajectory gets its times from that.
+        seconds = (step or 1 / (env.metadata.get("render_fps") or 1)) * max(self.steps - 1, 1)
         unit = "choice" if self._world.whole else "action" if self._world.physics is None else "ctrl"
         names = [f"action_{number}" for number in range(count)]
-        return Primitive(ranges, seconds, seconds, self.knots, joints=names, units=[unit] * count)
+        return Primitive(
+            ranges, seconds, seconds, self.knots, joints=names, units=[unit] * count, steps=None if step else self.steps
+        )
 
     def _play(self, actions: Array, controls: Iterable[Array], seeds: Indices) -> Trials:
         starts = [seed % self._seeds if self.random_start else 0 for seed in seeds.tolist()]

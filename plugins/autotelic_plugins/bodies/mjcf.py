@@ -14,9 +14,11 @@ from autotelic import (
     Bundled,
     Checked,
     Film,
+    Guarded,
     Indices,
     InputError,
     Primitive,
+    Rehearsal,
     Starts,
     Stateful,
     Trajectory,
@@ -25,10 +27,12 @@ from autotelic import (
     parameter,
 )
 from autotelic_plugins.bodies.models import chains
-from autotelic_plugins.bodies.models.contacts import collisions, named_contact
+from autotelic_plugins.bodies.models.collisions import arm_pairs
+from autotelic_plugins.bodies.models.contacts import Contacts, named_pair
 from autotelic_plugins.bodies.models.contexts import RandomStart, Span, random_start
 from autotelic_plugins.bodies.models.controls import Control
-from autotelic_plugins.bodies.models.events import Direction, Events, add_height_sensor, signal
+from autotelic_plugins.bodies.models.events import Crossing, Direction, Touch
+from autotelic_plugins.bodies.models.guard import Guard
 from autotelic_plugins.bodies.models.outcomes import (
     SENSOR,
     Outcome,
@@ -38,9 +42,10 @@ from autotelic_plugins.bodies.models.outcomes import (
     readings_of,
     things_in,
 )
-from autotelic_plugins.bodies.models.performing import GLANCE, Performer
-from autotelic_plugins.bodies.models.ranges import command_ranges, narrowed, report_jumps, speed_limits
+from autotelic_plugins.bodies.models.performing import GLANCE, Endings, Performer
+from autotelic_plugins.bodies.models.ranges import beyond_ranges, command_ranges, narrowed, report_jumps, speed_limits
 from autotelic_plugins.bodies.models.robot import Robot
+from autotelic_plugins.bodies.models.roles import Roles
 from autotelic_plugins.bodies.models.start import hold, report_faults
 from autotelic_plugins.bodies.simulation.alterations import Alterable
 from autotelic_plugins.bodies.simulation.filming import film_poses, place_of
@@ -48,10 +53,12 @@ from autotelic_plugins.bodies.simulation.moving import Movements
 from autotelic_plugins.bodies.simulation.simulator import Simulator
 
 MAX_STEPS = 200_000
+_CLEARANCE = 0.005
+"""Metres, by default. A robot that is shorter than half a metre keeps a hundredth of its length."""
 
 
 @define
-class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
+class Mjcf(Stateful, Alterable, Guarded, Bundled, Checked, Upgrading):
     """A MuJoCo model from an MJCF or URDF file. An action moves each actuator through a few values within its range."""
 
     model: Path = parameter(REQUIRED, "The MJCF or URDF file.")
@@ -108,8 +115,23 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
     crossing: Direction = parameter("either", "The direction in which `at_height` must be crossed.")
     forbidden_contacts: list[list[str]] | None = parameter(
         None,
-        "Contacts, each written like `at_contact`, that make a trial a miss. By default none, but every collision "
-        "of a single arm whose own pose is the outcome.",
+        "Further contacts, each written like `at_contact`, that make a trial a miss. An empty list stands for "
+        "guarded = false.",
+    )
+    allowed_contacts: list[list[str]] = parameter(
+        [],
+        "Contacts that are no collision, each written like `at_contact`. A joint's name alone lets it hit its stops.",
+    )
+    clearance: float | None = parameter(
+        None,
+        "Metres that the robot keeps from itself and from fixed things. By default 1 % of its length, at most 0.005.",
+        at_least=0,
+        at_most=10,
+    )
+    guarded: bool | None = parameter(
+        None,
+        "Make a trial a miss if it collides or passes a limit. By default, on a fixed base with servos. Either way, "
+        "no such movement is exported or asked of a real robot.",
     )
     floor: float | None = parameter(None, 'Add a plane called "floor" at this height, such as the table under a URDF.')
     noise: float = parameter(
@@ -130,6 +152,12 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
         "The [low, high] within which each trial starts at random, and which the learner sees: by a hinge's or slide's "
         'name, or for a free body like { "cube.x" = [0.4, 0.6] }, with x, y, z or yaw.',
     )
+    legacy: bool = parameter(
+        False, "Learn with the limits and collisions of versions before 0.3, as the runs that they stored must."
+    )
+    _size: float = field(init=False)
+    _strict: "Mjcf | None" = field(init=False, default=None)
+    """This body under all of today's rules and without noise, once a movement has been rehearsed."""
     _random: RandomStart = field(init=False)
     _places: Mapping[Path, Path] = field(init=False)
     _readings: Readings = field(init=False)
@@ -140,7 +168,7 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
     _rest: Array = field(init=False)
 
     def __attrs_post_init__(self) -> None:
-        robot = Robot(self.model, self.keyframe, self.start)
+        robot = Robot(self.model, self.keyframe, self.start, self.legacy)
         names = robot.drive(self.actuators, self.servos)
         if self.floor is not None:
             robot.add_floor(self.floor)
@@ -149,15 +177,20 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
         robot.compile()
         driven = self._driven(robot.named(names))
         posed = self._posed(robot, outcomes)
-        events = self._events(robot, outcomes[0], driven, posed)
+        roles = Roles.of(robot)
+        self._size = roles.size
+        watched = self._watched(robot, roles, outcomes, driven, posed)
         self.knots, self._posed_only = self.knots or (1 if posed else 4), bool(posed)
         self._places, self._readings = robot.files.places, readings_of(robot.model, outcomes, self.raw_sensors)
-        self._prepare(robot, driven, events, self.knots)
+        self._prepare(robot, driven, self.knots)
+        self._performer = self._performer_with(*watched)
         self._rest = self._at_rest(robot)
 
     @classmethod
     def upgraded_values(cls, values: dict[str, Any], version: str) -> dict[str, Any]:
-        return values | {"keyframe": "", "movement": "free", "raw_sensors": True} if version == "0.1.0" else values
+        if version == "0.1.0":
+            values |= {"keyframe": "", "movement": "free", "raw_sensors": True}
+        return values | {"legacy": True} if version in ("0.1.0", "0.2.0") else values
 
     @property
     def rest(self) -> Array:
@@ -175,6 +208,10 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
     @property
     def axis_units(self) -> Sequence[str]:
         return self._readings.units
+
+    @property
+    def size(self) -> float:
+        return self._size
 
     @property
     def context_names(self) -> Sequence[str]:
@@ -210,19 +247,37 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
         return rows
 
     def follow(self, trajectories: Sequence[Trajectory], seeds: Indices) -> Array:
-        """Where the last pose alone decides, the body goes straight there, and through whatever is in its way.
+        """The robot has made the movement, so a broken rule would only show that the model is rough.
 
-        The robot has made the movement, so a collision would only show that the model's shapes are rough.
+        Where the last pose alone decides, the body goes straight there, and through whatever is in its way.
         """
-        if not self._posed_only:
-            return super().follow(trajectories, seeds)
         options = self._simulator.model.opt
-        flags = options.disableflags
-        options.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
+        flags, performer = options.disableflags, self._performer
+        self._performer = evolve(performer, guard=None)
+        if self._posed_only:
+            options.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
+            trajectories = [Trajectory([0], path.positions[-1:]) for path in trajectories]
         try:
-            return super().follow([Trajectory([0], path.positions[-1:]) for path in trajectories], seeds)
+            return super().follow(trajectories, seeds)
         finally:
-            options.disableflags = flags
+            options.disableflags, self._performer = flags, performer
+
+    def rehearse(self, action: Array, context: Array, samples: Trajectory | None = None) -> Rehearsal:
+        if self._strict is None:
+            is_strict = self._performer.guard and not (self.legacy or self.noise or self.sensor_noise)
+            self._strict = self if is_strict else evolve(self, guarded=True, legacy=False, noise=0, sensor_noise=0)
+        strict, performer = self._strict, self._strict._performer
+        if hazard := beyond_ranges(self._primitive.trajectory(action), strict.primitive):
+            return Rehearsal(np.full(len(self._rest), np.nan), hazard)
+        movement = Movements.of(self._primitive, action[None])
+        if samples and performer.guard:
+            movement = Movements.played(samples, self._simulator.model.opt.timestep)
+            performer = evolve(performer, guard=performer.guard.eased())
+        endings = performer.run(evolve(movement, poses=strict._poses(context[None])))
+        hazard = "the simulation would diverge" if endings.diverged[0] else endings.hazards[0]
+        if hazard and not self._performer.guard:
+            hazard += ". It learns to avoid that with guarded = true in [body]"
+        return Rehearsal(strict._outcomes(endings)[0], hazard)
 
     def film(self, action: Array, seed: int, goal: Array) -> Film:
         return self.film_from(self.starts(np.array([seed])).states[0], action, seed, goal)
@@ -230,7 +285,7 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
     def film_from(self, state: Array, action: Array, seed: int, goal: Array) -> Film:
         model, movement = self._simulator.model, self._movements_from(state[None], action[None], np.array([seed]))
         steps = int(self._performer.run(movement).steps[0])
-        poses, _ = self._rehearse(action, seed, (steps + 1) * model.opt.timestep, movement.poses)
+        poses, _ = self._trace(action, seed, (steps + 1) * model.opt.timestep, movement.poses)
         given, stride = ~np.isnan(goal), steps // 50 + 1
         columns = self._readings.columns[given if given.any() else [0]]
         sensor = int(np.searchsorted(model.sensor_adr, columns[0], side="right")) - 1
@@ -246,13 +301,20 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
         return evolve(film, target=target)
 
     def _movements_from(self, states: Array, actions: Array, seeds: Indices) -> Movements:
-        poses = self._random.poses(self._simulator.poses(self._simulator.start), states) if self.context else None
-        return evolve(self._movements(actions, seeds), poses=poses)
+        return evolve(self._movements(actions, seeds), poses=self._poses(states))
+
+    def _poses(self, contexts: Array) -> Array | None:
+        """The `qpos` that each context starts in, if the body has any."""
+        return self._random.poses(self._simulator.poses(self._simulator.start), contexts) if self.context else None
+
+    def _outcomes(self, endings: Endings) -> Array:
+        outcomes = self._readings.of(endings.sensed)
+        outcomes[endings.diverged | endings.spoilt] = np.nan
+        return outcomes
 
     def _simulate(self, actions: Array, movements: Movements, seeds: Indices) -> Trials:
         endings = self._performer.run(movements)
-        outcomes = self._readings.of(endings.sensed)
-        outcomes[endings.diverged | endings.spoilt] = np.nan
+        outcomes = self._outcomes(endings)
         if self.sensor_noise:
             draws = [np.random.default_rng([seed, 1]).standard_normal(outcomes.shape[1]) for seed in seeds.tolist()]
             outcomes += self.sensor_noise * np.array(draws)
@@ -261,8 +323,7 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
     def _driven(self, chosen: list[Control]) -> list[Control]:
         """Settles `movement`. A smooth one leaves a servo's further inputs, such as its target speed, at rest."""
         servos = {control.actuator for control in chosen if control.is_servo}
-        most = 2 * len(servos) > len({control.actuator for control in chosen})
-        self.movement = self.movement or ("smooth" if most else "free")
+        self.movement = self.movement or ("smooth" if _mostly_servos(chosen) else "free")
         if self.max_speed and not (self.movement == "smooth" and servos):
             raise InputError('max_speed needs position servos, which servos = true adds, and movement = "smooth".')
         if self.movement == "free":
@@ -277,27 +338,35 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
         bodies = [body for body in found if body and chains.is_held(robot.model, robot.start, robot.controls, body)]
         return bodies if len(bodies) == len(outcomes) else []
 
-    def _events(self, robot: Robot, outcome: Outcome, driven: Sequence[Control], posed: Sequence[int]) -> Events:
-        spec, events, ending = robot.spec, Events(), None
+    def _watched(
+        self, robot: Robot, roles: Roles, outcomes: Sequence[Outcome], driven: Sequence[Control], posed: Sequence[int]
+    ) -> tuple[Touch | Crossing | None, Contacts | None, Guard | None]:
+        """Add the sensors for the event that ends a movement, for the forbidden contacts, and for the guard."""
         if self.at_contact is not None and self.at_height is not None:
             raise InputError("at_contact and at_height are two moments to read the outcome at. Keep one.")
+        event: Touch | Crossing | None = None
         if self.at_contact is not None:
-            ending = named_contact(robot, "at_contact", self.at_contact)
+            event = Touch(Contacts.sensing(robot, [named_pair(robot.model, "at_contact", self.at_contact)]))
         elif self.at_height is not None:
-            ending, events = add_height_sensor(spec, outcome.sensor), Events(None, self.at_height, self.crossing, True)
-        counts = {named_contact(robot, "forbidden_contacts", pair): 1.0 for pair in self.forbidden_contacts or ()}
-        arm = chains.single_arm(robot.model, robot.start, driven, posed) if posed else None
-        if self.forbidden_contacts is None and arm:
-            counts = collisions(robot, *arm)
-        if not (ending or counts):
-            return events
-        robot.compile()
-        forbidden = signal(robot.model, counts) if counts else None
-        if forbidden is not None and robot.first_readings() @ forbidden > 0.5:
-            raise InputError("forbidden_contacts: one of them is there at the start, so every trial would miss.")
-        return evolve(events, ending=signal(robot.model, {ending: 1}) if ending else None, forbidden=forbidden)
+            event = Crossing.sensing(robot, outcomes[0].sensor, self.at_height, self.crossing)
 
-    def _prepare(self, robot: Robot, driven: Sequence[Control], events: Events, knots: int) -> None:
+        pairs = [named_pair(robot.model, "forbidden_contacts", names) for names in self.forbidden_contacts or ()]
+        if self.legacy and self.forbidden_contacts is None and posed:
+            arm = chains.single_arm(robot.model, robot.start, driven, posed)
+            pairs = arm_pairs(robot, *arm) if arm else []
+        forbidden = Contacts.sensing(robot, pairs) if pairs else None
+        if forbidden and forbidden.made(robot.first_readings()).any():
+            raise InputError("forbidden_contacts: one of them is there at the start, so every trial would miss.")
+
+        usual = roles.has_fixed_base and _mostly_servos(driven) and self.forbidden_contacts != [] and not self.legacy
+        if not (usual if self.guarded is None else self.guarded):
+            return event, forbidden, None
+        clearance = min(_CLEARANCE, roles.size / 100) if self.clearance is None else self.clearance
+        if any(robot.model.sensor(one.sensor).type[0] == int(SENSOR.mjSENS_CONTACT) for one in outcomes):
+            clearance = 0  # Such a sensor would report all that comes within the clearance.
+        return event, forbidden, Guard.of(robot, roles, clearance, self.allowed_contacts, spare_objects=bool(posed))
+
+    def _prepare(self, robot: Robot, driven: Sequence[Control], knots: int) -> None:
         model, start, smooth = robot.model, robot.start, self.movement == "smooth"
         steps = round(self.duration / model.opt.timestep) if model.opt.timestep > 0 else 0
         if not 1 <= steps <= MAX_STEPS:
@@ -310,7 +379,7 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
         hold(model, start, driven if gripping else robot.controls, filters=smooth)
         self._start = start.ctrl[numbers]
         first = self._start if smooth else None
-        ranges = command_ranges(model, driven, self.control_range, smooth)
+        ranges = command_ranges(model, driven, self.control_range, smooth or not self.legacy)
         if first is not None:
             report_jumps(first, ranges, driven)
         self._primitive = Primitive(
@@ -330,18 +399,29 @@ class Mjcf(Stateful, Alterable, Bundled, Checked, Upgrading):
         self._random = random_start(model, self.context, held)
         self._alter(model, start)
         self._simulator = Simulator(model, start, numbers)
-        if smooth or events.ending is not None:
-            piece, wait = max(round(GLANCE / model.opt.timestep), 2), self.settle
+
+    def _performer_with(
+        self, event: Touch | Crossing | None, forbidden: Contacts | None, guard: Guard | None
+    ) -> Performer:
+        timestep = self._simulator.model.opt.timestep
+        if self.movement == "smooth" or event:
+            wait = self.settle
+            piece = max(round(GLANCE / timestep), 2)
         else:
             wait = self.settle or 0
-            piece = min(round((self.duration + wait) / model.opt.timestep), MAX_STEPS) + 1
-        self._performer = Performer(self._simulator, events, wait, piece)
+            piece = min(round((self.duration + wait) / timestep), MAX_STEPS) + 1
+        return Performer(self._simulator, wait, piece, event, forbidden, guard)
 
     def _at_rest(self, robot: Robot) -> Array:
         first = robot.first_readings()[self._readings.columns]
         if self.raw_sensors:
             return first
         idle = Movements(np.array([self.duration]), lambda _, phases: np.tile(self._start, (*phases.shape, 1)))
-        ending = self._performer.run(idle)
-        found = self._readings.of(ending.sensed)[0]
-        return first if ending.diverged[0] or ending.spoilt[0] else np.where(np.isnan(found), first, found)
+        found = self._outcomes(evolve(self._performer, guard=None).run(idle))[0]
+        return np.where(np.isnan(found), first, found)
+
+
+def _mostly_servos(controls: Sequence[Control]) -> bool:
+    """Whether most of their actuators are position servos."""
+    servos = {control.actuator for control in controls if control.is_servo}
+    return 2 * len(servos) > len({control.actuator for control in controls})

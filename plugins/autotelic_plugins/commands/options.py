@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -23,9 +24,9 @@ Plugins = Annotated[
     list[Path] | None, Option("--plugin", metavar="FILE.py", help="Use the components in this file. May be repeated.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
-Goal = Annotated[str | None, Option(metavar="X,Y", help="One goal, or a picture of one.")]
+Goal = Annotated[list[str] | None, Option(metavar="X,Y", help="A goal, or a picture of one.")]
 Context = Annotated[
-    str | None, Option(metavar="A,B", help="What is seen before the movement, if the body has contexts.")
+    list[str] | None, Option(metavar="A,B", help="What is seen before the movement, if the body has contexts.")
 ]
 StartFrom = Annotated[
     list[str] | None,
@@ -50,9 +51,11 @@ def read_settings(settings: list[str] | None, option: str = "--set") -> dict[str
     return {address.strip(): Typed(value.strip()) for address, _, value in pairs}
 
 
-def chosen_goals(folder: Path, skill: Skill, text: str | None, index: int | None, file: Path | None = None) -> Array:
+def chosen_goals(
+    folder: Path, skill: Skill, texts: list[str] | None, index: int | None, file: Path | None = None
+) -> Array:
     """The goals that --goal, --goal-index or --goals names, one per row."""
-    if [text, index, file].count(None) != 2:
+    if [texts or None, index, file].count(None) != 2:
         raise InputError("Name the goal in one way, such as --goal X,Y or --goal-index N.")
     if file:
         if isinstance(skill.space, LearnedSpace):
@@ -70,14 +73,14 @@ def chosen_goals(folder: Path, skill: Skill, text: str | None, index: int | None
             raise InputError(f"--goal-index {index}: this run has {len(found)} discovered goals, counted from 0.")
         return found[[index]]
     if isinstance(skill.space, LearnedSpace):
-        return skill.goals_of(_picture(Path(str(text))))
-    return _numbers("--goal", str(text))
+        return np.vstack([skill.goals_of(_picture(Path(text))) for text in texts or ()])
+    return _numbers("--goal", texts or ())
 
 
-def chosen_contexts(skill: Skill, text: str | None, file: Path | None = None) -> Array | None:
+def chosen_contexts(skill: Skill, texts: list[str] | None, file: Path | None = None) -> Array | None:
     """The context that --context gives, or else those beside the goals in their file."""
-    if text is not None:
-        return _numbers("--context", text)
+    if texts:
+        return _numbers("--context", texts)
     return GoalFile.read(file, names).contexts() if file and (names := skill.body.context_names) else None
 
 
@@ -93,8 +96,16 @@ def _picture(path: Path) -> Array:
         ) from None
 
 
-def _numbers(option: str, text: str) -> Array:
-    try:
-        return np.array([[float(number) for number in text.strip("()[] ").split(",")]])
-    except ValueError:
-        raise InputError(f'{option} {text}: write numbers with commas between them, like "0.3,-0.5".') from None
+def _numbers(option: str, texts: Sequence[str]) -> Array:
+    """One row for each time that the option was given."""
+    rows = []
+    for text in texts:
+        try:
+            rows.append([float(number) for number in text.strip("()[] ").split(",")])
+        except ValueError:
+            raise InputError(f'{option} {text}: write numbers with commas between them, like "0.3,-0.5".') from None
+        if len(rows[-1]) != len(rows[0]):
+            raise InputError(
+                f"{option} {text} has {len(rows[-1])} numbers, and {option} {texts[0]} has {len(rows[0])}."
+            )
+    return np.array(rows)

@@ -1,5 +1,6 @@
 """`run` and `resume`."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -93,6 +94,8 @@ def resume(
 def _line(score: Score) -> str:
     """On one line or, with many metrics, on several."""
     metrics = [f"{name} {score_text(value)}" for name, value in score.metrics.items()]
+    if all(map(math.isnan, score.metrics.values())):
+        metrics = ["no score"]
     head = f"{score.actions:>7,} actions  {score.demonstrations:>4,} demonstrations"
     if len(metrics) <= 3:
         return "  ".join([head, *metrics])

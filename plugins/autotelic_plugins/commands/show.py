@@ -38,12 +38,14 @@ def show(
     with show_progress("show"):
         skill = Skill(folder, plugins or (), space=space)
         goals = chosen_goals(folder, skill, goal, goal_index)
+        if len(goals) > 1:
+            raise InputError(f"A film shows the way to one goal, not to {len(goals)}.")
         film = captioned(skill, goals, chosen_contexts(skill, context))
     if viewer:
         play(film)
         return
     if to is None:
-        name = f"index-{goal_index}" if goal is None else "_".join(f"{value:.15g}" for value in goals[0, :4])
+        name = f"index-{goal_index}" if not goal else "_".join(f"{value:.15g}" for value in goals[0, :4])
         to = folder / f"show-{name}.gif"
         to.unlink(missing_ok=True)
     to.parent.mkdir(parents=True, exist_ok=True)

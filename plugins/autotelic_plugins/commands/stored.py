@@ -1,12 +1,13 @@
 """`reach` and `export`: what a stored run can do, and what it did."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 from typer import Argument, Option
 
-from autotelic import Array, Attempts, InputError, Registry, Run, Skill
+from autotelic import Array, Attempts, InputError, Registry, Run, Skill, Trajectory
 from autotelic.engine import RATE, plan_of
 from autotelic.scenarios import wire
 from autotelic.storage import user_path
@@ -24,7 +25,7 @@ from autotelic_plugins.commands.options import (
 from autotelic_plugins.commands.terminal import only_json, say, say_json, say_table
 from autotelic_plugins.files.demonstrations import write_demonstrations
 from autotelic_plugins.files.made_for import made_for
-from autotelic_plugins.points import extent_of, point_texts, score_text
+from autotelic_plugins.points import errors_by_kind, extent_of, listed, point_texts, score_text
 
 
 def reach(
@@ -36,6 +37,10 @@ def reach(
         Path | None, Option(metavar="FILE.csv", help="Write the movement to one goal: times and each joint's commands.")
     ] = None,
     rate: Annotated[float, Option(metavar="HZ", help="Rows per second of the trajectory.")] = RATE,
+    tolerance: Annotated[
+        float | None,
+        Option(metavar="D", help="How far from its goal the trajectory may end. By default, 1/20 of the workspace."),
+    ] = None,
     context: Context = None,
     space: SpaceName = None,
     plugins: Plugins = None,
@@ -46,21 +51,30 @@ def reach(
         skill = Skill(folder, plugins or (), space=space)
         chosen = chosen_goals(folder, skill, goal, goal_index, goals)
         contexts = chosen_contexts(skill, context, goals)
-        untried = trajectory and (Run(folder).is_real or (contexts is not None and not skill.can_try(contexts)))
-        attempts = _predicted(skill, chosen, contexts) if untried else skill.reach(chosen, contexts=contexts)
         if trajectory:
-            _write_movement(user_path(trajectory), skill, attempts, rate)
+            if contexts is None and skill.body.context_names and not Run(folder).is_real:
+                contexts = skill.reach(chosen[:1]).contexts
+            movement, attempts = skill.checked_movement(chosen, rate, contexts, tolerance)
+            _write_movement(user_path(trajectory), movement, rate)
+        elif tolerance is not None:
+            raise InputError("--tolerance decides whether a --trajectory is written. Give both, or neither.")
+        else:
+            attempts = skill.reach(chosen, contexts=contexts)
+        by_kind = errors_by_kind(skill.space, attempts)
     if as_json:
-        say_json([_as_plain(attempts, row) for row in range(len(attempts.goals))])
+        say_json([_as_plain(attempts, by_kind, row) for row in range(len(attempts.goals))])
         return
     size = extent_of(attempts.goals, attempts.outcomes, skill.space.rest)
     columns = {"goal": _points(attempts.goals, size)}
     if attempts.contexts is not None:
         columns["context"] = _points(attempts.contexts, extent_of(attempts.contexts))
-    columns["predicted outcome" if untried else "outcome"] = _points(attempts.outcomes, size)
-    columns["error"] = list(map(score_text, attempts.errors.tolist()))
+    columns["expected outcome" if trajectory else "outcome"] = _points(attempts.outcomes, size)
+    for name, errors in {"error": attempts.errors, **by_kind}.items():
+        columns[name] = list(map(score_text, errors.tolist()))
     say_table([*columns], list(zip(*columns.values(), strict=True)))
     say(f"Mean error {score_text(attempts.errors.mean())}. --json also gives the actions.")
+    if skill.body.stepped:
+        say("Each was a drive in closed loop. The outcome is where it ended, and the action is only its first step.")
 
 
 def export(
@@ -87,30 +101,27 @@ def export(
     say(f"Wrote {to}")
 
 
-def _as_plain(attempts: Attempts, row: int) -> dict[str, object]:
+def _as_plain(attempts: Attempts, by_kind: Mapping[str, Array], row: int) -> dict[str, object]:
     outcome = None if np.isnan(attempts.outcomes[row, 0]) else attempts.outcomes[row].tolist()
     plain = {"goal": attempts.goals[row].tolist(), "action": attempts.actions[row].tolist(), "outcome": outcome}
     context = {} if attempts.contexts is None else {"context": attempts.contexts[row].tolist()}
-    return plain | {"error": attempts.errors[row].item()} | context
+    return (
+        plain
+        | {"error": attempts.errors[row].item()}
+        | {name: own[row].item() for name, own in by_kind.items()}
+        | context
+    )
 
 
-def _predicted(skill: Skill, goals: Array, contexts: Array | None) -> Attempts:
-    """Where nothing here can try the movement."""
-    outcomes = skill.predict(actions := skill.suggest(goals, contexts), contexts).outcomes
-    return Attempts(goals, actions, outcomes, skill.space.distance(goals, outcomes), contexts)
-
-
-def _write_movement(path: Path, skill: Skill, attempts: Attempts, rate: float) -> None:
+def _write_movement(path: Path, movement: Trajectory, rate: float) -> None:
     from autotelic_plugins.files.trajectories import write_trajectory
 
-    movement = skill.trajectory(attempts.goals, rate, attempts.contexts)
-    if np.isnan(attempts.outcomes).any():
-        raise InputError(
-            f"{path} is not written, since the movement to this goal has no outcome, as after a forbidden contact. "
-            "Try a goal nearby, or learn for longer."
-        )
     write_trajectory(path, movement)
-    say(f"Wrote {path}: {len(movement.joints)} joints for {movement.times[-1]:.3g} s, at {rate:g} Hz.", stderr=True)
+    length = f"{movement.times[-1]:.3g} s, at {rate:g} Hz" if movement.timed else f"{len(movement.times)} steps"
+    say(f"Wrote {path}: {len(movement.joints)} joints for {length}.", stderr=True)
+    pairs = zip(movement.joints, movement.units, strict=False)
+    if controls := [name for name, unit in pairs if unit in ("ctrl", "action", "choice")]:
+        say(f"These are not positions, but torques or other controls: {listed(controls)}.", stderr=True)
 
 
 def _points(points: Array, size: float) -> list[str]:

@@ -10,7 +10,6 @@ from attrs import define, field
 
 from autotelic import (
     Array,
-    Attempts,
     Body,
     Errors,
     Evaluation,
@@ -32,18 +31,20 @@ from autotelic import (
     roll_out,
     space_of,
 )
-from autotelic.engine import scored, try_from
 from autotelic_plugins.files.goals import GoalFile
 from autotelic_plugins.files.made_for import differences
 from autotelic_plugins.files.shipped import data_file
-from autotelic_plugins.outliers import around, bulk, far_out
+from autotelic_plugins.points import errors_by_kind
 from autotelic_plugins.survey.cache import cached_goals
 from autotelic_plugins.survey.tiles import side_for
 
 
 @define
 class Reach(Evaluation, Restored, Surveying, Upgrading):
-    """Try the skill on each test goal. `error` is the mean distance, and `missed` the share with no outcome."""
+    """Try the skill once on each test goal. `error` is the mean distance, and `missed` the share with no outcome.
+
+    `median` is the median distance. Where axes differ in kind, `error_m`, `error_deg` and so on give each kind's mean.
+    """
 
     body: Body
     memory: Memory
@@ -60,6 +61,9 @@ class Reach(Evaluation, Restored, Surveying, Upgrading):
         "Trials spent on finding what the body can reach, when goals must be made.",
         at_least=100,
         at_most=1_000_000,
+    )
+    tolerance: float | None = parameter(
+        None, "With this, `success` is the share of goals that an attempt ends within this distance of.", above=0
     )
     _goals: Array | None = field(init=False, default=None)
     _starts: Starts | None = field(init=False, default=None)
@@ -107,11 +111,17 @@ class Reach(Evaluation, Restored, Surveying, Upgrading):
                     f"{Path(self.default_goals).name} was made for another body, so this one gets its own goals."
                 )
             survey = cached_goals(self.body, self.space, self.search)
+            if cause := survey.flaw(self.space):
+                return self._no_score(cause)
             goals = self._adopt(survey.goals(self.space), survey.side)
             self._starts = self._starts_of(survey.seeds[survey.chosen])
-        tried = self._second_look(roll_out(self.body, self.memory, goals, rng, self._starts), rng)
+        tried = roll_out(self.body, self.memory, goals, rng, self._starts)
         self._latest = Errors(goals, tried.outcomes, tried.errors, np.array([self._tile]))
-        return {"error": tried.errors.mean(), "missed": np.isnan(tried.outcomes[:, 0]).mean()}
+        missed = np.isnan(tried.outcomes[:, 0])
+        metrics = {"error": tried.errors.mean(), "missed": missed.mean(), "median": np.median(tried.errors)}
+        if self.tolerance is not None:
+            metrics["success"] = np.mean(~missed & (tried.errors <= self.tolerance))
+        return metrics | {name: errors.mean() for name, errors in errors_by_kind(self.space, tried).items()}
 
     def snapshot(self) -> Mapping[str, Array | Snapshot]:
         if not self._latest:
@@ -121,10 +131,17 @@ class Reach(Evaluation, Restored, Surveying, Upgrading):
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
         """A run keeps the goals of its first test."""
-        if "goals" in arrays:
+        if "goals" in arrays and (self.test_goals or len(np.unique(arrays["goals"], axis=0)) > 1):
             self._adopt(arrays["goals"], float(arrays["tile"][0]))
             self._starts = Starts(arrays["states"], arrays["contexts"]) if "states" in arrays else None
             self._latest = Errors(*(arrays[name] for name in ("goals", "outcomes", "errors", "tile")))  # type: ignore[arg-type]
+
+    def _no_score(self, cause: str) -> Mapping[str, float]:
+        logging.getLogger("autotelic").warning(
+            f"There is no score in the space {self.space.name}, since no test could tell learners apart: {cause}. "
+            "Name goals in evaluation.test_goals, or search for longer with evaluation.search."
+        )
+        return dict.fromkeys(("error", "missed", "median"), np.nan)
 
     def _adopt(self, goals: Array, tile: float | None) -> Array:
         self._goals, self._tile = goals, tile or side_for(self.space.embed(goals), (len(goals) + 1) // 2)
@@ -139,18 +156,3 @@ class Reach(Evaluation, Restored, Surveying, Upgrading):
         if (states := self.body.states_in(contexts)) is None:
             raise InputError("test_goals: this body draws its own starts. Take the columns of the contexts out.")
         return Starts(states, contexts)
-
-    def _second_look(self, tried: Attempts, rng: Rng) -> Attempts:
-        """One wrong reading could outweigh all others. So one far beyond goals and outcomes alike is taken again."""
-        goals, points, rest = map(self.space.embed, (tried.goals, tried.outcomes, self.space.rest))
-        usual = bulk(np.vstack([points, rest]))
-        doubted = far_out(points, around(np.vstack([goals, rest, usual.low, usual.high])))
-        if not doubted.any():
-            return tried
-        logging.getLogger("autotelic").info(
-            f"Readings far beyond all goals and other outcomes were taken again: {doubted.sum()} of {len(doubted)}."
-        )
-        outcomes, actions = tried.outcomes.copy(), tried.actions[doubted]
-        states = self._starts.states[doubted] if self._starts else None
-        outcomes[doubted] = try_from(self.body, self.space, states, actions, draw_seeds(len(actions), rng))
-        return scored(self.space, tried.goals, tried.actions, outcomes)

@@ -12,20 +12,27 @@ from autotelic.scenarios import Description
 from autotelic_plugins.files.units import factor
 from autotelic_plugins.points import listed
 
+_AS_THEY_ARE = "start from an NPZ file that holds only the arrays actions and outcomes."
+
 
 def converted(trials: Trials, facts: Mapping[str, Any], body: Description) -> Trials:
-    """`facts` are those of the run or skill that made the trials. Those of format 1 name nothing."""
+    """`facts` are those of the run, skill or export that the trials come from."""
     if facts.get("stepped", body.stepped) != body.stepped:
         raise InputError("only one of the two bodies is stepped in closed loop.")
     things = [{name.partition(".")[0] for name in spaces} - {WHOLE} for spaces in (facts["spaces"], body.spaces)]
     if all(things) and things[0].isdisjoint(things[1]):
         raise InputError(
             f"its outcome is {listed([*facts['spaces']])}, and the body's {listed([*body.spaces])}. "
-            "If they are the same thing, export the trials, and start from that file."
+            f"If they are the same thing, {_AS_THEY_ARE}"
         )
     actions, outcomes, contexts = trials.actions, trials.outcomes, trials.contexts
     if (plain := facts.get("primitive")) and body.primitive:
         actions = _actions(actions, Primitive.from_plain(plain), body.primitive)
+    elif plain or body.primitive:
+        kinds = ["movements of named joints", "plain numbers"][:: 1 if plain else -1]
+        raise InputError(
+            f"its actions are {kinds[0]}, and the body's {kinds[1]}. If they mean the same, {_AS_THEY_ARE}"
+        )
     if names := facts.get("axis_names"):
         order = _order("outcomes", names, body.axis_names)
         if len(order) == len(body.rest):
@@ -51,11 +58,16 @@ def _nameless(names: Sequence[str]) -> bool:
 
 def _factors(theirs: Sequence[str], ours: Sequence[str]) -> Array:
     """A unit that one of the two does not state is taken to be the other's."""
-    factors = [factor(one, other) if one and other else 1 for one, other in zip(theirs, ours, strict=True)]
+    factors = [_factor(one, other) if one and other else 1 for one, other in zip(theirs, ours, strict=True)]
     if None in factors:
         place = factors.index(None)
         raise InputError(f'it has a number in "{theirs[place]}" where the body has one in "{ours[place]}".')
     return np.array(factors, dtype=float)
+
+
+def _factor(unit: str, target: str) -> float | None:
+    """A control or a quaternion is nothing else, whatever a recording's plain unit may be taken for."""
+    return None if unit != target and {unit, target} & {"ctrl", "quaternion"} else factor(unit, target)
 
 
 def _actions(actions: Array, theirs: Primitive, ours: Primitive) -> Array:
@@ -68,7 +80,7 @@ def _actions(actions: Array, theirs: Primitive, ours: Primitive) -> Array:
             f"it has {theirs.knots} knots per joint, and the body {ours.knots}. Set knots = {theirs.knots}."
         )
     if (theirs.start is None) != (ours.start is None):
-        raise InputError('only one of the two moves "smooth" from a start pose.')
+        raise InputError('only one of the two moves "smooth" from a start pose. Give both the same `movement`.')
     factors = _factors([theirs.units[joint] for joint in order], ours.units)
     scale = theirs.ranges.span[order] * factors / ours.ranges.span
     shift = 2 * (theirs.ranges.centre[order] * factors - ours.ranges.centre) / ours.ranges.span

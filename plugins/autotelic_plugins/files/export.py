@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from autotelic import InputError, Run, tracked
 from autotelic.storage import Table, replacing, user_path
+from autotelic_plugins.files import meanings
 from autotelic_plugins.studies.stored import Study
 
 _STARTS = (["trial", "episode", "strategy"], ["condition", "seed", "actions"])
@@ -26,7 +27,7 @@ def export(run: Run | Study | str | Path, to: str | Path) -> None:
 
     Args:
         run: A run or study, or its folder.
-        to: A name that ends in .csv or .npz.
+        to: A name that ends in .csv or .npz. A run's CSV file gets a JSON file beside it, with its ranges and units.
 
     >>> import autotelic
     >>> export(autotelic.run("arm-random", budget=20), "trials.npz")
@@ -41,12 +42,26 @@ def export(run: Run | Study | str | Path, to: str | Path) -> None:
     if path.exists() and not _is_export(path):
         raise InputError(f"{path} exists, and is not an earlier export. Choose another name, or delete it first.")
     table = source.table() if isinstance(source, Study) else source.trial_table()
+    if path.suffix.lower() == ".npz":
+        extras = _extras(source, len(table["trial"])) if isinstance(source, Run) else {}
+        save = np.savez_compressed if "observations" in extras else np.savez
+        with replacing(path) as draft, draft.open("wb") as file:
+            save(file, **_arrays(table, isinstance(source, Run)), **extras)
+        return
+    if isinstance(source, Run) and (note := meanings.beside(path)).exists():
+        meanings.read_meaning(note.read_bytes(), note)  # Anything else is not ours to write over.
     with replacing(path) as draft:
-        if path.suffix.lower() == ".npz":
-            with draft.open("wb") as file:
-                np.savez(file, **_arrays(table, isinstance(source, Run)))
-        else:
-            _write_csv(draft, table)
+        _write_csv(draft, table)
+        if isinstance(source, Run):
+            with replacing(meanings.beside(path)) as note:
+                note.write_text(meanings.meaning_of(source, source.trials()), encoding="utf-8")
+
+
+def _extras(run: Run, count: int) -> dict[str, Any]:
+    """What an NPZ file holds of the first `count` trials beyond their table: their meaning, and any pictures."""
+    trials = run.trials()[:count]
+    pictures = {} if trials.observations is None else {"observations": trials.observations}
+    return {meanings.ARRAY: meanings.meaning_of(run, trials), **pictures}
 
 
 def _opened(folder: Path) -> Run | Study:

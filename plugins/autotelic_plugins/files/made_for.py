@@ -3,7 +3,7 @@
 import hashlib
 import re
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from autotelic import Bundled, Upgrading
 from autotelic.scenarios import parameters_of
@@ -27,7 +27,9 @@ def differences(notes: str, body: object) -> list[str]:
     defaults = {key: _text(spec.default) for key, spec in parameters_of(type(body)).items()}
     # What a parameter was before it existed is its default, unless the body itself brings old values up to date.
     before = (today if isinstance(body, Upgrading) else defaults) | recorded
-    return [f"{key} is {value}, not {before.get(key)}" for key, value in today.items() if value != before.get(key)]
+    return [
+        unquote(f"{key} is {value}, not {before.get(key)}") for key, value in today.items() if value != before.get(key)
+    ]
 
 
 def traits(body: object) -> dict[str, str]:

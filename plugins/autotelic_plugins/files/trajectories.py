@@ -10,7 +10,7 @@ from autotelic_plugins.files.export import cell
 
 def write_trajectory(path: Path, trajectory: Trajectory) -> None:
     """Over nothing but an earlier trajectory of the same joints."""
-    header = ["time", *map(cell, trajectory.joints)]
+    header = ["time" if trajectory.timed else "step", *map(cell, trajectory.joints)]
     if path.suffix.lower() != ".csv":
         raise InputError(f"{path}: the name must end in .csv.")
     if path.exists() and not _is_trajectory(path, header):

@@ -14,6 +14,7 @@ from attrs import evolve
 from autotelic import Array, InputError, Origin, Run, Trials
 from autotelic.scenarios import Description
 from autotelic.storage import STORE, is_skill, opened_npz, read_skill
+from autotelic_plugins.files import meanings
 from autotelic_plugins.files.cells import name_of
 from autotelic_plugins.files.converting import converted
 from autotelic_plugins.files.goals import axes_in
@@ -23,7 +24,7 @@ from autotelic_plugins.studies.stored import Study
 
 _MAX_ROWS, _MAX_CSV_BYTES = 2_000_000, 200_000_000
 _NUMBERED = re.compile(r"(action|outcome|context)_\d+")
-_EXPORTED = ("trial", "episode", "strategy", "table", "observed")
+_EXPORTED = ("trial", "episode", "strategy", "table", "observed", "withheld")
 
 
 def read_run(folder: Path, body: Description, seed: int) -> Trials:
@@ -36,7 +37,7 @@ def read_run(folder: Path, body: Description, seed: int) -> Trials:
     if not (folder / STORE).exists() and any(folder.glob("seed-*")):
         folder /= f"seed-{seed}"
     run = Run(folder)
-    return _as_this_body(folder, run.trials(), run.facts(), body)
+    return _as_this_body(folder, _tried(run.trials()), meanings.body_facts(run), body)
 
 
 def read_npz(path: Path, body: Description, seed: int) -> Trials:
@@ -44,7 +45,7 @@ def read_npz(path: Path, body: Description, seed: int) -> Trials:
     if is_skill(path):
         with tempfile.TemporaryDirectory() as scratch:
             knowledge = read_skill(path, Path(scratch))
-        return _as_this_body(path, knowledge.trials, knowledge.facts, body)
+        return _as_this_body(path, _tried(knowledge.trials), knowledge.facts, body)
     if not zipfile.is_zipfile(path):
         raise InputError(f"{path} is not an NPZ file. Save it with numpy.savez(path, actions=..., outcomes=...).")
     try:
@@ -53,21 +54,24 @@ def read_npz(path: Path, body: Description, seed: int) -> Trials:
             if not {"action", "outcome"} <= {*keys}:
                 raise InputError(f"{path} needs the arrays actions and outcomes. It has: {', '.join([*file][:10])}.")
             names = {"action": "actions", "outcome": "outcomes", "context": "contexts", "stream": "stream"}
-            columns = {
+            columns: dict[str, Any] = {
                 name: _rows(file[keys[key]]) for key, name in (names | {"state": "states"}).items() if key in keys
             }
             columns |= {"observations": file["observations"]} if "observations" in file else {}
             marks = file["generation"] if "generation" in file else file["episode"] >= 0 if "episode" in file else None
             columns |= {} if marks is None else {"generation": np.ravel(marks).astype(np.int64)}
             watched = np.ravel(file["observed"]) != 0 if "observed" in file else False
+            meaning = meanings.read_meaning(str(file[meanings.ARRAY]), path) if meanings.ARRAY in file else None
+            if meaning and "trial" in file:
+                columns["generation"] = np.searchsorted(meaning["sources_begin_at"], file["trial"], side="right")
     except InputError:
         raise
     except (ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is damaged, or holds something other than numbers: {error}.") from None
     if len(counts := {len(rows) for rows in columns.values()} | ({np.size(watched)} - {1})) > 1:
         raise InputError(f"{path}: its arrays have {' and '.join(map(str, counts))} rows. Give one for each trial.")
-    trials = _for_body(Trials(**columns), body)  # type: ignore[arg-type]
-    return trials[np.flatnonzero(~np.broadcast_to(watched, len(trials)))]
+    trials = Trials(**columns)
+    return _as_this_body(path, trials[np.flatnonzero(~np.broadcast_to(watched, len(trials)))], meaning, body)
 
 
 def read_csv(path: Path, body: Description, seed: int) -> Trials:
@@ -79,6 +83,8 @@ def read_csv(path: Path, body: Description, seed: int) -> Trials:
         _MAX_ROWS,
         _MAX_CSV_BYTES,
     )
+    note = meanings.beside(path)
+    meaning = meanings.read_meaning(note.read_bytes(), note) if note.exists() and sheet.named("trial") else None
     actions, outcomes, contexts = (
         _columns(sheet, stem, names, width)
         for stem, names, width in (
@@ -89,15 +95,19 @@ def read_csv(path: Path, body: Description, seed: int) -> Trials:
     )
     trials = Trials(
         sheet.numbers(actions, [""] * len(actions)),
-        sheet.numbers(outcomes, body.axis_units, gaps=True),
+        sheet.numbers(outcomes, (meaning or {}).get("axis_units", body.axis_units), gaps=True),
         contexts=sheet.numbers(contexts, [""] * len(contexts)) if contexts else None,
     )
     for column in sheet.named("episode"):  # An export gives inherited trials the episode −1.
         trials = evolve(trials, generation=np.array([cell.startswith("-") for cell in sheet.cells(column)], np.int64))
+    if meaning:
+        numbers = sheet.numbers(sheet.named("trial"), [""])[:, 0]
+        trials = evolve(trials, generation=np.searchsorted(meaning["sources_begin_at"], numbers, side="right"))
     sheet.tell_what_is_left_out([*actions, *outcomes, *contexts, *sheet.named(*_EXPORTED)])
     for column in sheet.named("observed"):
-        return trials[np.flatnonzero([cell.lower() not in ("1", "1.0", "1,0", "true") for cell in sheet.cells(column)])]
-    return trials
+        watched = [cell.lower() in ("1", "1.0", "1,0", "true") for cell in sheet.cells(column)]
+        trials = trials[np.flatnonzero(np.logical_not(watched))]
+    return _as_this_body(path, trials, meaning, body)
 
 
 def _columns(sheet: Sheet, stem: str, names: Any, width: int) -> list[int]:
@@ -119,24 +129,33 @@ def _rows(array: Any) -> Array:
     return np.asarray(array[:, None] if array.ndim == 1 else array, dtype=float)
 
 
-def _as_this_body(path: Path, trials: Trials, facts: Mapping[str, Any], body: Description) -> Trials:
-    """What was only watched stays behind, since nobody has tried it."""
-    if trials.origin is not None:
-        earlier = np.zeros(len(trials), np.int64) if trials.generation is None else trials.generation
-        generation = np.where(trials.origin == Origin.INHERITED, earlier, -1)
-        trials = evolve(trials, generation=generation)[np.flatnonzero(trials.origin != Origin.WATCHED)]
-    same_senses = facts.get("sense_count", body.sense_count) == body.sense_count
+def _tried(trials: Trials) -> Trials:
+    """A run's trials with their generations. What was only watched stays behind, since nobody has tried it."""
+    if trials.origin is None:
+        return trials
+    return evolve(trials, generation=meanings.generations_of(trials))[np.flatnonzero(trials.origin != Origin.WATCHED)]
+
+
+def _as_this_body(path: Path, trials: Trials, facts: Mapping[str, Any] | None, body: Description) -> Trials:
+    """`facts` tell what the numbers mean. Without them, they are taken as they are."""
     try:
+        if facts is None:
+            return _for_body(trials, body)
+        same_senses = facts.get("sense_count", body.sense_count) == body.sense_count
         return converted(_for_body(trials if same_senses else evolve(trials, stream=None), body), facts, body)
     except InputError as error:
         raise InputError(f"{path} does not fit: {error}") from None
+    except (KeyError, TypeError, IndexError, ValueError) as error:
+        raise InputError(f"{path} does not fit what is said of its numbers: {error!r}.") from None
 
 
 def _for_body(trials: Trials, body: Description) -> Trials:
     stream, states = trials.stream if body.sense_count else None, trials.states if body.stepped else None
     seen = trials.observations if body.hides_outcomes else None
     if body.hides_outcomes and seen is None:
-        raise InputError("the learner sees only pictures, and these trials have none. Start from the run's folder.")
+        raise InputError(
+            "the learner sees only pictures, and these trials have none. Start from a run or its NPZ export."
+        )
     return evolve(
         trials, stream=stream, states=states, observations=seen, diverged=None, ended_early=None, intended=None
     )

@@ -96,21 +96,11 @@ class Revisit(Evaluation, Driving, Recorded):
         }
 
     def attempt(self, goals: Array, rng: Rng) -> Attempts:
-        """The action is the first of the drive, and the outcome is the senses at its nearest to the goal."""
-        drives = [self._drive_to(goal, rng)[1][1:] for goal in goals]
-        errors = [
-            self._arena.unlikeness(moments[:, : self.dimensions], goal)
-            for moments, goal in zip(drives, goals, strict=True)
-        ]
-        best = np.array(
-            [moments[error.argmin(), : self.dimensions] for moments, error in zip(drives, errors, strict=True)]
-        )
-        return Attempts(
-            goals,
-            np.array([moments[0, self.dimensions :] for moments in drives]),
-            best,
-            np.array([error.min() for error in errors]),
-        )
+        """The action is the first of the drive, the outcome is the senses at its end, and the error their distance."""
+        drives = [self._drive_to(goal, rng)[1] for goal in goals]
+        actions = np.array([moments[1, self.dimensions :] for moments in drives])
+        outcomes = np.array([moments[-1, : self.dimensions] for moments in drives])
+        return Attempts(goals, actions, outcomes, self.body.outcome_space().distance(goals, outcomes))
 
     def film(self, goal: Array, rng: Rng) -> Film:
         states, moments, place = self._drive_to(goal[0], rng)

@@ -12,7 +12,6 @@ from autotelic import (
     Array,
     Divided,
     InputError,
-    Mask,
     Memory,
     Neighbours,
     Rows,
@@ -23,14 +22,10 @@ from autotelic import (
 )
 from autotelic_plugins.memories.nearest import Nearest
 from autotelic_plugins.memories.regression import Regression
+from autotelic_plugins.memories.stillness import Stillness
 
 IDLE = 16
 """The first trials are kept in every space, so that each knows what doing nothing to it looks like."""
-
-
-def moved(space: Space, outcomes: Array) -> Mask:
-    """The outcomes that differ from rest by more than rounding. A miss is none of them."""
-    return np.asarray((np.abs(outcomes - space.rest) > 1e-9 * (1 + np.abs(space.rest))).any(axis=1))
 
 
 @define
@@ -40,6 +35,7 @@ class PerSpace(Memory, Divided):
     body: Anatomy
     each: Literal["regression", "nearest"] = parameter("regression", "The kind of those memories, with its defaults.")
     spaces: list[str] = parameter(["*"], 'Names or patterns like "toy_*". By default, all.')
+    stillness: Stillness = field(init=False)
     _parts: dict[str, Memory] = field(init=False, factory=dict)
     _trials: list[Trials] = field(init=False, factory=list)
     _given: dict[str, int] = field(init=False)
@@ -56,11 +52,16 @@ class PerSpace(Memory, Divided):
                 raise InputError(f'spaces: the body has no outcome space "{pattern}". {hint(pattern, own)}')
             self._parts |= {name: kind(self.body, space=name) for name in names}
         self._given, self._seen = dict.fromkeys(self._parts, 0), dict.fromkeys(self._parts, 0)
+        self.stillness = Stillness(self.part_spaces)
         self._numbers = {name: Rows(dtype=np.int64) for name in self._parts}
 
     @property
     def outcome_space(self) -> Space | None:
         return next(iter(self._parts.values())).outcome_space
+
+    @property
+    def adapts(self) -> bool:
+        return self.each == "regression"
 
     @property
     def part_spaces(self) -> Mapping[str, Space]:
@@ -74,7 +75,9 @@ class PerSpace(Memory, Divided):
             space, first = self.part_spaces[name], self._seen[name]
             starts = first + np.cumsum([0, *map(len, waiting)])
             kept = [
-                np.flatnonzero(moved(space, space.of(trials)) | (start + np.arange(len(trials)) < IDLE))
+                np.flatnonzero(
+                    self.stillness.moved(name, space.of(trials), start) | (start + np.arange(len(trials)) < IDLE)
+                )
                 for trials, start in zip(waiting, starts, strict=False)
             ]
             if parts := [trials[rows] for trials, rows in zip(waiting, kept, strict=True) if len(rows)]:
@@ -87,15 +90,25 @@ class PerSpace(Memory, Divided):
 
     def add(self, trials: Trials) -> None:
         self._trials.append(evolve(trials, stream=None, observations=None))
+        self.stillness.add(trials)
         for name in self._wanted:
             self.part(name)
 
     def nearest(self, goals: Array, k: int) -> Neighbours:
-        near = self.part(name := next(iter(self._parts))).nearest(goals, k)
-        return evolve(near, indices=self._numbers[name].array[near.indices])
+        return self._numbered(self._first().nearest(goals, k))
+
+    def nearest_in(self, goals: Array, contexts: Array, k: int) -> Neighbours:
+        return self._numbered(self._first().nearest_in(goals, contexts, k))
 
     def suggest(self, goals: Array) -> Array:
-        return self.part(next(iter(self._parts))).suggest(goals)
+        return self._first().suggest(goals)
 
     def suggest_in(self, goals: Array, contexts: Array) -> Array:
-        return self.part(next(iter(self._parts))).suggest_in(goals, contexts)
+        return self._first().suggest_in(goals, contexts)
+
+    def _first(self) -> Memory:
+        return self.part(next(iter(self._parts)))
+
+    def _numbered(self, near: Neighbours) -> Neighbours:
+        """With the numbers that the first part's trials have in the run."""
+        return evolve(near, indices=next(iter(self._numbers.values())).array[near.indices])

@@ -103,6 +103,10 @@ class Regression(Memory, Forecasting, Predicting):
         return self._present.outcome_space
 
     @property
+    def adapts(self) -> bool:
+        return self.adapt
+
+    @property
     def noise(self) -> float:
         own = self._present.noise
         return (self._prior.old.noise if own is None and self._prior else own) or 0

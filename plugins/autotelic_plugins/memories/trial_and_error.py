@@ -36,6 +36,10 @@ class TrialAndError(Nearest, Forecasting):
         super().__attrs_post_init__()
         self._map = Elites(self.bounds.box, self.cells, self._box)
 
+    @property
+    def adapts(self) -> bool:
+        return True
+
     def add(self, trials: Trials) -> None:
         inherited = np.broadcast_to(trials.origin == Origin.INHERITED, len(trials))
         self._map.add(trials.actions[inherited], self._space.of(trials)[inherited])

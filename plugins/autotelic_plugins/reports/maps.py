@@ -23,7 +23,7 @@ from autotelic_plugins.reports.figures import (
     plain_logarithms,
 )
 from autotelic_plugins.studies.curves import spans_decades
-from autotelic_plugins.studies.statistics import common_goals
+from autotelic_plugins.studies.same_test import common_test
 from autotelic_plugins.studies.stored import main_test, metric_title
 
 _BINS = 30
@@ -87,7 +87,7 @@ def error_maps(conditions: Sequence[Condition]) -> Iterator[ReportFigure]:
     tested = [
         condition
         for condition in conditions
-        if main_test(condition.snapshots) and common_goals(condition.runs) is not None
+        if main_test(condition.snapshots) and common_test(condition.runs) is not None
     ][:MAX_PANELS]
     if not tested:
         return

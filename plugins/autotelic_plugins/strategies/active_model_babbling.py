@@ -7,7 +7,7 @@ from attrs import define, field
 
 from autotelic import REQUIRED, Anatomy, Array, Box, InputError, Recorded, Rows, Space, Strategy, World, parameter
 from autotelic_plugins.memories.index import PointIndex
-from autotelic_plugins.memories.per_space import IDLE, PerSpace, moved
+from autotelic_plugins.memories.per_space import IDLE, PerSpace
 
 _VARIATIONS = 4
 
@@ -74,7 +74,9 @@ class ActiveModelBabbling(Strategy, Recorded):
         space, memory = self._spaces[name], self.memory.part(name)
         for count in (1, IDLE + 1):
             near = memory.nearest(goals, count)
-            stirred = moved(space, near.outcomes.reshape(-1, space.dimensions)).reshape(near.indices.shape)
+            stirred = self.memory.stillness.moved(name, near.outcomes.reshape(-1, space.dimensions)).reshape(
+                near.indices.shape
+            )
             if stirred.any(axis=1).all():
                 first = np.arange(len(goals)), stirred.argmax(axis=1)
                 return near.actions[first], near.outcomes[first]
@@ -83,9 +85,13 @@ class ActiveModelBabbling(Strategy, Recorded):
     def _varied(self, name: str, goals: Array, world: World) -> Array:
         space, found = self._spaces[name], self._nearest(name, goals, world)
         actions, outcomes = (rows.repeat(_VARIATIONS, axis=0) for rows in found)
-        if not moved(space, outcomes).any():
+        if not self.memory.stillness.moved(name, outcomes).any():
             return world.actions.sample(len(actions), world.rng)
-        stirred = (np.abs(outcomes - space.rest) > 1e-9).reshape(len(actions), self.samples, -1).any(axis=2)
+        stirred = (
+            (np.abs(outcomes - space.rest) > self.memory.stillness.noise[name] + 1e-9)
+            .reshape(len(actions), self.samples, -1)
+            .any(axis=2)
+        )
         free = self.body.action_phases * (self.samples - 1) >= stirred.argmax(axis=1)[:, None] - 1e-9
         return world.actions.clip(actions + free * self.deviation * world.rng.standard_normal(actions.shape))
 

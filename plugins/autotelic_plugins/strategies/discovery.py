@@ -19,7 +19,7 @@ from autotelic import (
     World,
     parameter,
 )
-from autotelic_plugins.memories.per_space import PerSpace, moved
+from autotelic_plugins.memories.per_space import PerSpace
 from autotelic_plugins.outliers import around
 from autotelic_plugins.strategies.edge_babbling import EdgeBabbling
 from autotelic_plugins.strategies.shared.control import Control
@@ -74,13 +74,16 @@ class Discovery(Strategy, Recorded):
             raise InputError('teachers needs mimic = "body", and a body that can turn a trajectory into an action.')
         if self.body.context_names or self.body.stepped:
             raise InputError('body: "discovery" repeats actions, so it needs a body that starts each one alike.')
-        self._names, self._control = [*self.memory.part_spaces], Control(self.memory.part_spaces)
+        self._names = [*self.memory.part_spaces]
+        self._control = Control(self.memory.part_spaces, self.memory.stillness)
         self._actions, self._requests = np.zeros(len(self._names)), np.zeros(len(self.teachers))
         self._gains = np.zeros((len(self.teachers), len(self._names)))
 
     def episode(self, world: World) -> None:
         if not self._spent and world.inherited:
             self._note(world.inherited, None)
+        if news := world.news():
+            self._note(news, None)
         unmoved = not self._control.ever_moved.all()
         if not (unmoved and (self._control.shares * (self._control.rarity > 0.9)).any()):
             self._patience = max(self._spent, _PATIENCE) if unmoved else _OPENING
@@ -162,7 +165,7 @@ class Discovery(Strategy, Recorded):
         """In each space: how far the outcome lies from all known ones, as a share of its distance from rest."""
         gains = np.zeros(len(self._names))
         for number, (name, space) in enumerate(self.memory.part_spaces.items()):
-            if moved(space, outcome := shown.outcome[None, space.columns])[0]:
+            if self.memory.stillness.moved(name, outcome := shown.outcome[None, space.columns])[0]:
                 gap = self.memory.part(name).nearest(outcome, 1).distances.min(initial=np.inf)
                 gains[number] = min(gap / space.distance(outcome, space.rest)[0], 1)
         return gains

@@ -42,8 +42,6 @@ _RECHECKS = 3
 """The most in one episode."""
 _CHECKS = 100
 """Actions after which checking an earlier body's trials soon gives way to exploring, however unsure they still are."""
-_VERIFIED = 200
-"""Actions that a replay works out in full, which shows whether the memory still answers as it did."""
 _HEAD_START = 200
 """For the share of random actions, a warm start counts as this many, for as long as its trials serve as parents."""
 
@@ -103,6 +101,8 @@ class EdgeBabbling(Strategy):
         if isinstance(self._space, LearnedSpace) and self._version != (version := self._space.version()):
             self._version = version
             self._survey()
+        if news := world.news():
+            self.notice(news, world)
         reached, contexts = self._frontier.box, world.contexts(self.batch)
         for _ in range(_RECHECKS):
             if not self._judge or (action := self._judge.recheck()) is None:
@@ -173,9 +173,7 @@ class EdgeBabbling(Strategy):
             return
         actions = np.array([move.varied(own[0], own, box, rng) for move, own in zip(moves, near.actions, strict=True)])
         noise = rng.standard_normal(actions[aimed].shape)
-        if self._spent > _VERIFIED and (stored := world.recall(len(moves))) is not None:
-            actions[aimed] = stored[aimed]
-        elif aimed.any():
+        if aimed.any():
             actions[aimed] = self._aim(goals[aimed], contexts[aimed], sparse[aimed], noise, box)
 
         outcomes, gaps = self._act(box.clip(actions), goals, world)

@@ -1,16 +1,28 @@
 """Learning by copying a teacher's movement."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from attrs import define, field
 
-from autotelic import Array, Demonstration, GoalSpace, InputError, Memory, Mimic, Strategy, Teacher, World, parameter
+from autotelic import (
+    Array,
+    Demonstration,
+    GoalSpace,
+    InputError,
+    Memory,
+    Mimic,
+    Strategy,
+    Teacher,
+    Upgrading,
+    World,
+    parameter,
+)
 from autotelic_plugins.strategies.shared.competence import update_competence
 
 
 @define
-class Imitation(Strategy):
-    """Watch a demonstration, fit an action to its movement, and try small variations of that."""
+class Imitation(Strategy, Upgrading):
+    """Watch a demonstration, fit an action to its movement, and try that action and small variations of it."""
 
     body: Mimic
     teacher: Teacher
@@ -19,6 +31,9 @@ class Imitation(Strategy):
     tries: int = parameter(5, "Actions per episode.", at_least=1, at_most=10_000)
     radius: float = parameter(
         0.05, "Largest variation, as a share of half of each action's range.", at_least=0, at_most=10
+    )
+    exact_first: bool = parameter(
+        True, "Try a new demonstration's action as it is, before varying it. The SGIM papers vary every try."
     )
     request: Literal["anything", "goal", "movement"] = parameter(
         "anything", "What to ask for: the teacher's choice, a drawn goal, or a movement like the best known for it."
@@ -29,6 +44,10 @@ class Imitation(Strategy):
         if self.request != "anything" and not self.goals:
             raise InputError(f'request = "{self.request}" needs a [goals] table to draw from.')
 
+    @classmethod
+    def upgraded_values(cls, values: dict[str, Any], version: str) -> dict[str, Any]:
+        return values | {"exact_first": False} if version in ("0.1.0", "0.2.0") else values
+
     def episode(self, world: World) -> None:
         """If the teacher declines, practise the latest demonstration again, or act at random if there is none."""
         if shown := self._ask(world):
@@ -38,6 +57,8 @@ class Imitation(Strategy):
             return
         action, goal = self._latest
         steps = world.rng.uniform(-self.radius, self.radius, (self.tries, len(action))) * world.actions.span / 2
+        if shown and self.exact_first:
+            steps[0] = 0
         world.act(world.actions.clip(action + steps), goal)
         if self.goals:
             update_competence(goal, self.goals, self.memory, world)

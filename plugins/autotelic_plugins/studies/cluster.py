@@ -95,7 +95,9 @@ def _receive(folder: Path, files: Files) -> None:
 
 def _pack(root: Path, paths: Sequence[Path]) -> Files:
     return {
-        path.relative_to(root).as_posix(): path.read_bytes() for path in paths if path.is_file() and path.name != LOCK
+        path.relative_to(root).as_posix(): path.read_bytes()
+        for path in paths
+        if path.is_file() and not path.name.endswith(LOCK)
     }
 
 

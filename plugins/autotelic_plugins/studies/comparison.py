@@ -99,7 +99,8 @@ def is_stored(folder: Path) -> bool:
 
 def condition_key(facts: Mapping[str, Any], scenario: Mapping[str, Any]) -> str:
     """Is the same for runs that differ only in their seed."""
-    return repr((facts["name"], facts.get("condition") or facts.get("body_code"), _values(scenario)))
+    inherited = 0 if "inheritance" in facts else facts.get("inherited", 0)  # Before 0.3, the hash left this out.
+    return repr((facts["name"], facts.get("condition") or facts.get("body_code"), inherited, _values(scenario)))
 
 
 def _values(scenario: Mapping[str, Any]) -> dict[str, Any]:

@@ -112,7 +112,7 @@ class Home:
                 source = max(shorter, key=lambda run: run.facts()["actions"]).folder
                 shutil.rmtree(draft, ignore_errors=True)
                 with locked(source):
-                    shutil.copytree(source, draft, ignore=shutil.ignore_patterns(LOCK))
+                    shutil.copytree(source, draft, ignore=shutil.ignore_patterns(f"*{LOCK}"))
                 draft.rename(target)
 
     def was_edited(self) -> bool:

@@ -83,8 +83,8 @@ def compare(
         distinct = {home.scenario: home for home in homes.values()}
         retire_stale(list(distinct.values()), registry, sources, execute)
         for home, seed in product(warm, asked.seeds):
-            if trials := inherited(warm[home], registry, seed):
-                home.inherit(seed, trials)
+            if inheritance := inherited(warm[home], registry, seed):
+                home.inherit(seed, inheritance.trials)
         for home in distinct.values():
             home.lay_out(asked.seeds)
         write_manifest(folder, manifest | {"conditions": {name: home.folder.name for name, home in homes.items()}})

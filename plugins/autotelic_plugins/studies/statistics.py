@@ -9,19 +9,17 @@ import numpy as np
 from attrs import evolve, field, frozen
 from scipy import stats
 
-from autotelic import Array, Errors, InputError, Run, hint
+from autotelic import InputError, Run, hint
 from autotelic_plugins.studies.comparison import Comparison
 from autotelic_plugins.studies.curves import margin_of
 from autotelic_plugins.studies.memories import Grid
+from autotelic_plugins.studies.same_test import Test, alike, common_test
 from autotelic_plugins.studies.stored import main_test
 from autotelic_plugins.survey.tiles import coverage
 
 ENOUGH_SEEDS = 5
 _ROUNDING = 1e-9
 """Values that agree to this share of their size are equal."""
-
-Goals = list[tuple[str, Array]]
-"""For each test of an evaluation, its outcome columns with their weights and angles, and its goals."""
 
 
 @frozen(eq=False)
@@ -35,8 +33,8 @@ class Result:
     demonstrations: float = math.nan
     coverage: float = math.nan
     seconds: float = math.nan
-    goals: Goals | None = field(factory=list)
-    """None if its seeds were tested on different goals."""
+    test: Test | None = field(factory=Test)
+    """None if its seeds were tested differently."""
     notes: Sequence[str] = ()
     budget: int = 0
 
@@ -68,19 +66,6 @@ class Difference:
     """Whether the first is the lower."""
 
 
-def common_goals(runs: Sequence[Run]) -> Goals | None:
-    """The goals that all these runs were tested on, or None if they differ."""
-    found = []
-    for run in runs:
-        spaces, goals = run.spaces(), {}
-        for test in (test for own in run.snapshots().values() for test in own.values() if isinstance(test, Errors)):
-            plain = spaces[test.space].as_plain(len(spaces[""].rest)) if test.space in spaces else {}
-            measure = repr([plain.get(key) for key in ("columns", "weights", "angles")])
-            goals[measure, test.goals.tobytes()] = measure, test.goals
-        found.append(sorted(goals.values(), key=lambda test: (test[0], test[1].shape, test[1].sum())))
-    return next(iter(found), []) if all(alike(found[0], other) for other in found) else None
-
-
 def coverage_of(run: Run) -> float:
     """The share of the test goals' tiles that hold a practice outcome."""
     spaces, test = run.spaces(), main_test(run.snapshots())
@@ -102,8 +87,8 @@ def results(comparison: Comparison, metric: str | None = None) -> list[Result]:
         facts = [run.facts() for run in group]
         demonstrations, seconds = (_mean([fact[key] for fact in facts]) for key in ("demonstrations", "seconds"))
         covered, notes = _mean([coverage_of(run) for run in group]), _notes(group, values, chosen)
-        goals, budget = common_goals(group), max((fact["actions"] for fact in facts), default=0)
-        found.append(Result(name, chosen, values, demonstrations, covered, seconds, goals, notes, budget))
+        test, budget = common_test(group), max((fact["actions"] for fact in facts), default=0)
+        found.append(Result(name, chosen, values, demonstrations, covered, seconds, test, notes, budget))
     if metric and metric not in known and comparison.runs:
         raise InputError(f'No run has the metric "{metric}". {hint(metric, known)}')
     return found
@@ -121,8 +106,8 @@ def through_memories(conditions: Sequence[Result], grid: Grid) -> list[Result]:
 
 
 def differences(conditions: Sequence[Result]) -> list[Difference]:
-    """Every pair that has the same metric, the same test goals and enough seeds."""
-    pairs = [(one, other) for one, other in _pairs(conditions) if alike(one.goals, other.goals)]
+    """Every pair that has the same metric, the same test and enough seeds."""
+    pairs = [(one, other) for one, other in _pairs(conditions) if alike(one.test, other.test)]
     tests = [(_welch if one.whole and other.whole else _ranks)(one.values, other.values) for one, other in pairs]
     corrected = stats.false_discovery_control([p for p, _ in tests]).tolist() if pairs else []
     return [
@@ -151,19 +136,6 @@ def _notes(runs: Sequence[Run], values: Sequence[float], metric: str) -> list[st
 def _pairs(conditions: Sequence[Result]) -> list[tuple[Result, Result]]:
     tested = [result for result in conditions if len(result.scored) >= ENOUGH_SEEDS]
     return [(one, other) for one, other in combinations(tested, 2) if one.metric == other.metric]
-
-
-def alike(one: Goals | None, other: Goals | None) -> bool:
-    """The same goals, in any order, up to the last bits."""
-    if one is None or other is None or [goals.shape for _, goals in one] != [goals.shape for _, goals in other]:
-        return False
-    return all(a[0] == b[0] and _same_rows(a[1], b[1]) for a, b in zip(one, other, strict=True))
-
-
-def _same_rows(one: Array, other: Array) -> bool:
-    slack = 1e-6 * np.ptp(one, axis=0).max()
-    ordered = (rows[np.lexsort(rows.T)] for rows in (one, other))
-    return bool(np.allclose(one, other, 0, slack) or np.allclose(next(ordered), next(ordered), 0, slack))
 
 
 def _welch(one: Sequence[float], other: Sequence[float]) -> tuple[float, bool]:

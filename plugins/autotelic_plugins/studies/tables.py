@@ -7,10 +7,11 @@ from itertools import combinations
 from autotelic_plugins.points import listed, score_text
 from autotelic_plugins.studies.comparison import Comparison
 from autotelic_plugins.studies.curves import LEVEL, mean_curve, parts_of
-from autotelic_plugins.studies.statistics import ENOUGH_SEEDS, Difference, Result, alike, differences, equal
+from autotelic_plugins.studies.same_test import alike
+from autotelic_plugins.studies.statistics import ENOUGH_SEEDS, Difference, Result, differences, equal
 
 Table = tuple[list[str], list[list[str]]]
-_COSTS = ("error", "missed")
+_COSTS = ("error", "missed", "median")
 """The built-in metrics of which less is better."""
 
 
@@ -115,16 +116,17 @@ def caveats(conditions: Sequence[Result]) -> list[str]:
     """All that a reader must know beside the tables."""
     found = [f"{result.condition}: {note}" for result in conditions for note in result.notes]
     found += [
-        f"{result.condition}: its seeds were tested on different goals. Set evaluation.test_goals."
+        f"{result.condition}: its seeds were tested differently. Set evaluation.test_goals."
         for result in conditions
-        if result.goals is None
+        if result.test is None
     ]
     tested = [result for result in conditions if result.scored]
-    if unlike := [(one, other) for one, other in combinations(tested, 2) if not alike(one.goals, other.goals)]:
+    if unlike := [(one, other) for one, other in combinations(tested, 2) if not alike(one.test, other.test)]:
         (one, other), more = unlike[0], f", and so were {len(unlike) - 1} more pairs" * (len(unlike) > 1)
         found.append(
-            f"{one.condition} and {other.condition} were tested on different goals{more}. Their values cannot be "
-            "compared, so there is no verdict. To get one, give all the same evaluation.test_goals."
+            f"{one.condition} and {other.condition} were tested on different goals, in other contexts or by another "
+            f"measure{more}. Their values cannot be compared, so there is no verdict. To get one, give all the same "
+            "[evaluation], with the same test_goals."
         )
     if len(budgets := sorted({result.budget for result in tested})) > 1:
         found.append(

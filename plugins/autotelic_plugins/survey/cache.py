@@ -2,17 +2,18 @@
 
 import hashlib
 import logging
+import math
 import zipfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 from autotelic import Body, Space, Trials
 from autotelic.engine import Evidence, repeats
 from autotelic.scenarios import fingerprint
+from autotelic.storage import acquired
 from autotelic_plugins.files.made_for import traits
 from autotelic_plugins.survey.goals import Survey, tile_goals
 
@@ -23,7 +24,9 @@ def cached_goals(body: Body, space: Space, trials: int) -> Survey:
     path = user_cache_path("autotelic") / f"goals-{hashlib.sha256(identity.encode()).hexdigest()[:24]}.npz"
     with ExitStack() as stack:
         with suppress(OSError):  # Without a cache, each run makes the goals again.
-            stack.enter_context(FileLock(path.with_suffix(".lock")))  # The runs of a study wait for the first.
+            stack.enter_context(
+                acquired(path.with_suffix(".lock"), math.inf)
+            )  # The runs of a study wait for the first.
         if (kept := _read(path)) and _holds(kept, body):
             return kept
         logging.getLogger("autotelic").info(
@@ -32,13 +35,22 @@ def cached_goals(body: Body, space: Space, trials: int) -> Survey:
         made = tile_goals(body, space, trials)
         with suppress(OSError):
             actions, outcomes = made.trials.actions, made.trials.outcomes
-            np.savez(path, actions=actions, outcomes=outcomes, seeds=made.seeds, chosen=made.chosen, side=made.side)
+            np.savez(
+                path,
+                actions=actions,
+                outcomes=outcomes,
+                seeds=made.seeds,
+                chosen=made.chosen,
+                side=made.side,
+                scatter=made.scatter,
+            )
         return made
 
 
 def _read(path: Path) -> Survey | None:
     with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as kept:
-        return Survey(Trials(kept["actions"], kept["outcomes"]), kept["seeds"], kept["chosen"], float(kept["side"]))
+        trials = Trials(kept["actions"], kept["outcomes"])
+        return Survey(trials, kept["seeds"], kept["chosen"], float(kept["side"]), float(kept["scatter"]))
     return None
 
 

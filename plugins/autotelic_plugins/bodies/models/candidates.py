@@ -19,7 +19,7 @@ _MOST = 200
 _TIP = re.compile(
     r"tip|tool0|grip$|tcp|attachment|pinch|grasp|effector|(^|[^a-z])eef?([^a-z]|$)|gripper_frame", re.IGNORECASE
 )
-_KINDS = ("loose object", "free base", "tip", "site", "last link", "link", "sensor", "joint")
+_KINDS = ("free base", "tip", "site", "last link", "loose object", "link", "sensor", "joint")
 """In the order in which they are likely to be meant."""
 
 
@@ -44,7 +44,7 @@ def candidates_of(path: Path) -> tuple[list[Candidate], list[str]]:
     if not found:
         return [], keys
     names, rng = [name for name, *_ in found], random_stream(0, "probes")
-    body = Mjcf(model=path, outcome=names[0], also=names[1:], forbidden_contacts=[], knots=2, settle=0.2)
+    body = Mjcf(model=path, outcome=names[0], also=names[1:], guarded=False, knots=2, settle=0.2)
     outcomes = body.perform(body.actions.sample(PROBES, rng), draw_seeds(PROBES, rng)).outcomes
     candidates = []
     for name, kind, owner in found:
@@ -63,7 +63,7 @@ def _named(robot: Robot) -> list[tuple[str, str, int]]:
     for name, kind in things_in(robot.spec).items():
         owner = robot.spec.body(name)  # A site may hide the body of its name.
         role = _kind_of_body(model, owner.id, driven, robots) if owner and kind == OBJECT.mjOBJ_SITE else None
-        if role in _KINDS[:2]:
+        if role in ("loose object", "free base"):
             found.append((name, role, owner.id))
         elif kind == OBJECT.mjOBJ_SENSOR:
             found.append((name, "sensor", 0))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
+from autotelic import Mask
 from autotelic_plugins.bodies.models.controls import Control, coupled
 
 
@@ -15,6 +16,14 @@ def ancestry(model: mujoco.MjModel, body: int) -> list[int]:
         line.append(body)
         body = model.body_parentid[body]
     return line[::-1]
+
+
+def subtree(model: mujoco.MjModel, body: int) -> Mask:
+    """Which bodies are this one, or hang from it."""
+    within = np.arange(model.nbody) == body
+    for other in range(body + 1, model.nbody):
+        within[other] = within[model.body_parentid[other]]
+    return np.asarray(within)
 
 
 def chain(model: mujoco.MjModel, body: int) -> set[int]:

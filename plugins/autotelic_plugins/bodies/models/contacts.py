@@ -1,81 +1,110 @@
-"""Sensors that count contacts: those that a scenario names, and the collisions of an arm."""
+"""Sensors that tell when two parts of a model touch, or come too near each other."""
 
-import logging
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
+from attrs import frozen
 
-from autotelic import InputError, Mask, hint
+from autotelic import Array, Indices, InputError, Mask, hint
+from autotelic_plugins.bodies.models.chains import subtree
 from autotelic_plugins.bodies.models.outcomes import OBJECT, SENSOR
 from autotelic_plugins.bodies.models.robot import Robot
-from autotelic_plugins.points import listed
 
-Side = tuple[mujoco.mjtObj, int]
-"""A geom, the world's own geoms, or a body with all that hangs from it."""
+_COUNT_AND_DISTANCE = 1 << int(mujoco.mjtConDataField.mjCONDATA_FOUND) | 1 << int(mujoco.mjtConDataField.mjCONDATA_DIST)
+_NEAREST = 1
+"""A contact sensor's `reduce` for the contact of least distance."""
 
 
-def named_contact(robot: Robot, key: str, names: Sequence[str]) -> str:
-    """A sensor for the contacts of a body or geom with another or, if only one is named, with anything."""
+class Part(NamedTuple):
+    """A geom, a body with its own geoms, or (as an XBODY) a body with all that hangs from it."""
+
+    kind: mujoco.mjtObj
+    number: int
+
+    def geoms(self, model: mujoco.MjModel) -> Mask:
+        if self.kind == OBJECT.mjOBJ_GEOM:
+            return np.asarray(np.arange(model.ngeom) == self.number)
+        if self.kind == OBJECT.mjOBJ_BODY:
+            return np.asarray(model.geom_bodyid == self.number)
+        return np.asarray(subtree(model, self.number)[model.geom_bodyid])
+
+
+class Pair(NamedTuple):
+    """Two parts, or one that stands against anything. They count as in contact when nearer than `distance`."""
+
+    parts: Sequence[Part]
+    name: str
+    distance: float
+    leeway: float = 0.0
+    """How much of that distance is only a margin of safety."""
+
+
+@frozen(eq=False)
+class Contacts:
+    """The sensors of some pairs. Each gives a count of contacts in one of `columns`, and their least distance next."""
+
+    columns: Indices
+    names: Sequence[str]
+    distances: Array
+    leeways: Array
+
+    @classmethod
+    def sensing(cls, robot: Robot, pairs: Sequence[Pair]) -> "Contacts":
+        """Add the sensors to the robot's model."""
+        spec = robot.spec
+        geoms = {geom.id: geom for geom in spec.geoms}
+        bodies = {body.id: body for body in spec.bodies}
+        for number, pair in enumerate(pairs, robot.model.nsensor):
+            sensor = spec.add_sensor(name=f"contacts {number}", type=SENSOR.mjSENS_CONTACT)
+            sensor.intprm = [_COUNT_AND_DISTANCE, _NEAREST, 1]
+            for prefix, part in zip(("obj", "ref"), pair.parts, strict=False):
+                element = (geoms if part.kind == OBJECT.mjOBJ_GEOM else bodies)[part.number]
+                element.name = element.name or f"part {part.number}"
+                setattr(sensor, f"{prefix}type", part.kind)
+                setattr(sensor, f"{prefix}name", element.name)
+        columns = robot.model.nsensordata + 2 * np.arange(len(pairs))
+        if pairs:
+            robot.compile()
+        distances = np.array([pair.distance for pair in pairs])
+        return cls(columns, [pair.name for pair in pairs], distances, np.array([pair.leeway for pair in pairs]))
+
+    def made(self, sensed: Array) -> Mask:
+        """Which pairs are in contact, (..., pairs), in `sensed` (..., sensor data)."""
+        return np.asarray((sensed[..., self.columns] > 0) & (sensed[..., self.columns + 1] <= self.distances))
+
+
+def named_parts(model: mujoco.MjModel, key: str, names: Sequence[str]) -> list[Part]:
+    """The one or two bodies or geoms that the parameter `key` names."""
     if not 1 <= len(names) <= 2:
         raise InputError(f'{key}: a contact is one or two names of bodies or geoms, like ["ball", "floor"].')
-    model = robot.model
-    known: dict[str, Side] = {model.geom(geom).name: (OBJECT.mjOBJ_GEOM, geom) for geom in range(model.ngeom)}
-    known |= {model.body(n).name: (OBJECT.mjOBJ_XBODY if n else OBJECT.mjOBJ_BODY, n) for n in range(model.nbody)}
+    known = {model.geom(geom).name: Part(OBJECT.mjOBJ_GEOM, geom) for geom in range(model.ngeom)}
+    known |= {model.body(body).name: Part(OBJECT.mjOBJ_XBODY, body) for body in range(1, model.nbody)}
+    known[model.body(0).name] = Part(OBJECT.mjOBJ_BODY, 0)
     for name in names:
         if not name or name not in known:
             raise InputError(f'{key}: the model has no body or geom "{name}". {hint(name, filter(None, known))}')
-    sides = [known[name] for name in names]
-    one, other, *_ = *(_geoms(model, side) for side in sides), np.ones(model.ngeom, dtype=bool)
+    return [known[name] for name in names]
+
+
+def named_pair(model: mujoco.MjModel, key: str, names: Sequence[str]) -> Pair:
+    """The contact of a body or geom with another or, if only one is named, with anything.
+
+    It takes its distance from the model's own margins and gaps, so call this before a clearance widens those.
+    """
+    parts = named_parts(model, key, names)
+    one = parts[0].geoms(model)
+    other = parts[1].geoms(model) if len(parts) == 2 else np.ones(model.ngeom, dtype=bool)
     if not (_may_touch(model, one, other) or _may_touch(model, other, one) or model.nflex):
         raise InputError(f"{key}: {' and '.join(names)} can never touch, for lack of geoms that collide.")
-    return _sensor(robot, sides)
-
-
-def collisions(robot: Robot, first: int, last: int) -> dict[str, float]:
-    """Sensors with weights, whose sum counts the contacts of the arm between these links.
-
-    Those within its gripper do not count, nor do those that are there at the start.
-    """
-    model, (arm, gripper) = robot.model, ((OBJECT.mjOBJ_XBODY, link) for link in (first, last))
-    pairs = np.unique(np.sort(robot.start.contact.geom), axis=0)
-    pairs = pairs[(pairs >= 0).all(axis=1)]
-    pairs = pairs[_geoms(model, arm)[pairs].any(axis=1) & ~_geoms(model, gripper)[pairs].all(axis=1)]
-    if len(pairs):
-        bodies = dict.fromkeys(
-            " with ".join(model.body(body).name for body in pair) for pair in model.geom_bodyid[pairs]
-        )
-        logging.getLogger("autotelic").warning(
-            f"These contacts are there at the start, so they never count as collisions: {listed([*bodies], 3)}."
-        )
-    allowed = [[gripper, gripper], *([(OBJECT.mjOBJ_GEOM, geom) for geom in pair] for pair in pairs.tolist())]
-    return {_sensor(robot, [arm]): 1.0} | {_sensor(robot, sides): -1.0 for sides in allowed}
-
-
-def _sensor(robot: Robot, sides: Sequence[Side]) -> str:
-    spec = robot.spec
-    sensor = spec.add_sensor(name=f"contacts {len(spec.sensors)}", type=SENSOR.mjSENS_CONTACT, intprm=[1, 0, 1])
-    for prefix, (kind, number) in zip(("obj", "ref"), sides, strict=False):
-        element = next(one for one in (spec.geoms if kind == OBJECT.mjOBJ_GEOM else spec.bodies) if one.id == number)
-        element.name = element.name or f"part {number}"
-        setattr(sensor, f"{prefix}type", kind)
-        setattr(sensor, f"{prefix}name", element.name)
-    return str(sensor.name)
-
-
-def _geoms(model: mujoco.MjModel, side: Side) -> Mask:
-    kind, number = side
-    if kind == OBJECT.mjOBJ_GEOM:
-        return np.asarray(np.arange(model.ngeom) == number)
-    within = np.arange(model.nbody) == number
-    for body in range(number + 1, model.nbody) if number else ():
-        within[body] = within[model.body_parentid[body]]
-    return np.asarray(within[model.geom_bodyid])
+    reaches = model.geom_margin + model.geom_gap
+    others = max(reaches[other].max(initial=0), (model.flex_margin + model.flex_gap).max(initial=0))
+    distance = max(reaches[one].max(initial=0) + others, (model.pair_margin + model.pair_gap).max(initial=0))
+    return Pair(parts, " and ".join([*names, "something"][:2]), distance)
 
 
 def _may_touch(model: mujoco.MjModel, one: Mask, other: Mask) -> bool:
-    types, affinities = (
-        np.bitwise_or.reduce(model.geom_contype[one]),
-        np.bitwise_or.reduce(model.geom_conaffinity[other]),
-    )
+    types = np.bitwise_or.reduce(model.geom_contype[one])
+    affinities = np.bitwise_or.reduce(model.geom_conaffinity[other])
     return bool(types & affinities or (one[model.pair_geom1] & other[model.pair_geom2]).any())

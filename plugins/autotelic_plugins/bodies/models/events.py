@@ -1,51 +1,55 @@
-"""What is watched for during a movement: the moment at which its outcome is read, and contacts that spoil it."""
+"""The moment at which a movement's outcome is read: when two things touch, or when something crosses a height."""
 
 from typing import Literal
 
-import mujoco
 import numpy as np
 from attrs import frozen
 
 from autotelic import Array, InputError, Mask
+from autotelic_plugins.bodies.models.contacts import Contacts
 from autotelic_plugins.bodies.models.outcomes import OBJECT, SENSOR
+from autotelic_plugins.bodies.models.robot import Robot
 
 Direction = Literal["either", "down", "up"]
 
 
 @frozen(eq=False)
-class Events:
-    """Each is a signal: a weighted sum of the sensors, with weights (sensor data,). An event is its change of sign."""
+class Touch:
+    """The first step at which a pair is in contact that was not at the step before."""
 
-    ending: Array | None = None
-    level: float = 0.5
-    direction: Direction = "up"
-    interpolated: bool = False
-    forbidden: Array | None = None
-    """A count of contacts."""
+    contacts: Contacts
 
     def crossings(self, sensed: Array) -> tuple[Mask, Array]:
-        """Between which steps of `sensed` (n, steps, sensor data) the ending happens, and how far between them."""
-        assert self.ending is not None
-        signal = np.nan_to_num(sensed) @ self.ending - self.level
-        before, after = signal[:, :-1], signal[:, 1:]
-        down, up = (before > 0) & (after <= 0), (before < 0) & (after >= 0)
+        """Between which steps of `sensed` (n, steps, sensor data) it happens, and how far between them."""
+        touching = np.asarray(self.contacts.made(sensed).any(axis=2))
+        crossed = touching[:, 1:] & ~touching[:, :-1]
+        return crossed, np.ones(crossed.shape)
+
+
+@frozen(eq=False)
+class Crossing:
+    """The moment at which one column of the sensor data crosses a height."""
+
+    column: int
+    height: float
+    direction: Direction
+
+    @classmethod
+    def sensing(cls, robot: Robot, sensor: str, height: float, direction: Direction) -> "Crossing":
+        """Add a sensor for the position of what `sensor` senses."""
+        own = robot.spec.sensor(sensor)
+        if own.objtype not in (OBJECT.mjOBJ_SITE, OBJECT.mjOBJ_XBODY, OBJECT.mjOBJ_BODY, OBJECT.mjOBJ_GEOM):
+            raise InputError("at_height needs an outcome that belongs to a site, body or geom.")
+        robot.spec.add_sensor(type=SENSOR.mjSENS_FRAMEPOS, objtype=own.objtype, objname=own.objname)
+        robot.compile()
+        return cls(robot.model.nsensordata - 1, height, direction)
+
+    def crossings(self, sensed: Array) -> tuple[Mask, Array]:
+        """Between which steps of `sensed` (n, steps, sensor data) it happens, and how far between them."""
+        above = np.nan_to_num(sensed[..., self.column]) - self.height
+        before = above[:, :-1]
+        after = above[:, 1:]
+        down = (before > 0) & (after <= 0)
+        up = (before < 0) & (after >= 0)
         crossed = {"down": down, "up": up, "either": down | up}[self.direction]
-        shares = np.divide(before, before - after, out=np.ones_like(before), where=crossed & self.interpolated)
-        return crossed, shares
-
-
-def add_height_sensor(spec: mujoco.MjSpec, sensor: str) -> str:
-    """One of the position of what `sensor` senses."""
-    own = spec.sensor(sensor)
-    if own.objtype not in (OBJECT.mjOBJ_SITE, OBJECT.mjOBJ_XBODY, OBJECT.mjOBJ_BODY, OBJECT.mjOBJ_GEOM):
-        raise InputError("at_height needs an outcome that belongs to a site, body or geom.")
-    spec.add_sensor(name="height of the outcome", type=SENSOR.mjSENS_FRAMEPOS, objtype=own.objtype, objname=own.objname)
-    return "height of the outcome"
-
-
-def signal(model: mujoco.MjModel, weights: dict[str, float]) -> Array:
-    """The weights (sensor data,) that sum the last number of each of these sensors."""
-    row = np.zeros(model.nsensordata)
-    for name, weight in weights.items():
-        row[model.sensor(name).adr[0] + model.sensor(name).dim[0] - 1] = weight
-    return row
+        return crossed, np.divide(before, before - after, out=np.ones_like(before), where=crossed)

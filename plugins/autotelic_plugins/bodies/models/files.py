@@ -47,7 +47,7 @@ class ModelFiles:
 
     @property
     def is_urdf(self) -> bool:
-        return self.document is not None and self.document.tag == "robot"
+        return self.document is not None and self.document.tag.rpartition("}")[2] == "robot"
 
     def read_mjcf(self) -> tuple[mujoco.MjSpec, mujoco.MjVfs]:
         """The model, and the files to compile it with where they are not on the disk under their own names."""

@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from autotelic import Array, Indices, InputError, hint
-from autotelic.api.spaces import QUATERNION
+from autotelic.api.units import QUATERNION
 from autotelic_plugins.bodies.models.controls import unit_of
 
 OBJECT, SENSOR = mujoco.mjtObj, mujoco.mjtSensor

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import mujoco
 import numpy as np
 
-from autotelic import Array, Box, InputError
+from autotelic import Array, Box, InputError, Primitive, Trajectory
 from autotelic_plugins.bodies.articulated import DEFAULT_SPEED
 from autotelic_plugins.bodies.models.controls import Control, coupled, matching, names_of
 from autotelic_plugins.points import listed
@@ -42,6 +42,17 @@ def command_ranges(
             f"The model gives no range for {listed(guessed, 4)}, so it is -1 to 1. To change it, set `control_range`."
         )
     return np.asarray(ranges)
+
+
+def beyond_ranges(commands: Trajectory, allowed: Primitive) -> str | None:
+    """In words, how the commands leave the ranges of `allowed`, if they do. Its start may lie outside them."""
+    if locked := [joint for joint in commands.joints if joint not in allowed.joints]:
+        return f"{locked[0]} would be moved, though its limits lock it"
+    bounds = allowed.bounds
+    beyond = np.abs(commands.positions - bounds.clip(commands.positions)) > 1e-9 * bounds.span
+    for joint in np.flatnonzero(beyond.any(axis=0)).tolist():
+        return f"{commands.joints[joint]} would leave its range, {bounds.low[joint]:.4g} to {bounds.high[joint]:.4g}"
+    return None
 
 
 def report_jumps(start: Array, ranges: Array, driven: Sequence[Control]) -> None:

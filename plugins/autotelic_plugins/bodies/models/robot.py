@@ -25,14 +25,20 @@ _NEEDED = int(mujoco.mjtDisableBit.mjDSBL_SENSOR) | int(mujoco.mjtDisableBit.mjD
 class Robot:
     """`spec` may be edited further. `compile` then brings `model`, its `start` and its `controls` up to date."""
 
-    def __init__(self, path: Path, keyframe: str | None = None, positions: Mapping[str, float] | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        keyframe: str | None = None,
+        positions: Mapping[str, float] | None = None,
+        legacy: bool = False,
+    ) -> None:
         keep_quiet()
         self.files, self._keyframe, self._positions = ModelFiles(path.absolute()), keyframe, positions or {}
         self.speeds: dict[str, float] = {}
         """The file's own limits, by joint."""
         with self._explained():
             if self.files.is_urdf:
-                (self.spec, self.speeds), self._served = read_urdf(self.files), None
+                (self.spec, self.speeds), self._served = read_urdf(self.files, legacy), None
             else:
                 self.spec, self._served = self.files.read_mjcf()
         self.spec.option.disableflags &= ~_NEEDED
@@ -54,7 +60,9 @@ class Robot:
         if servos or not self.controls:
             self._add_servos(joints_to_drive(self.model, self.controls))
         if not self.controls:
-            raise InputError(f"model: {self.files.path.name} has no actuator, hinge or slide, so nothing can move it.")
+            raise InputError(
+                f"model: {self.files.path.name} has no actuator, and no hinge or slide that its limits let move."
+            )
         if actuators is None:
             return [control.name for control in self.controls]
         driven = [self.controls[number] for _, number in matching("actuators", actuators, names_of(self.controls))]

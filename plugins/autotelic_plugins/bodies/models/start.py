@@ -66,7 +66,7 @@ def report_faults(model: mujoco.MjModel, data: mujoco.MjData) -> None:
     if joints := _past_limits(model, data, _DEEP):
         faults.append(f"past the limit of {listed([model.joint(joint).name for joint in joints], 3)}")
     deep = data.contact.geom[(data.contact.dist < -_DEEP) & (data.contact.geom >= 0).all(axis=1)]
-    if pairs := {" with ".join(_label(model, geom) for geom in pair): None for pair in deep.tolist()}:
+    if pairs := {" with ".join(label_of(model, geom) for geom in pair): None for pair in deep.tolist()}:
         faults.append(f"in collision, of {listed([*pairs], 3)}")
     if faults:
         keys = listed([name for number in range(model.nkey) if (name := model.key(number).name)], 5)
@@ -80,6 +80,7 @@ def _past_limits(model: mujoco.MjModel, data: mujoco.MjData, slack: float) -> li
     return [joint for joint in np.flatnonzero(beyond).tolist() if unit_of(model, joint)]
 
 
-def _label(model: mujoco.MjModel, geom: int) -> str:
+def label_of(model: mujoco.MjModel, geom: int) -> str:
+    """What a user calls a geom: the name of its link or, for one of the world's, its own."""
     body = model.geom_bodyid[geom]
     return str((body and model.body(body).name) or model.geom(geom).name or f"geom {geom}")

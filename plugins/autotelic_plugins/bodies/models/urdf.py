@@ -14,6 +14,7 @@ from lxml import etree
 
 from autotelic import Array, Box, InputError, random_stream
 from autotelic_plugins.bodies.models.files import ModelFiles
+from autotelic_plugins.bodies.models.urdf_limits import narrow_limits, number_in
 from autotelic_plugins.points import listed
 
 _LIGHTEST, _LEAST_INERTIA = 1e-6, 1e-9
@@ -23,20 +24,31 @@ _GRAZING = 0.005
 """Links that touch within this of the start, in rad or m, count as overlapping there."""
 
 
-def read_urdf(files: ModelFiles) -> tuple[mujoco.MjSpec, dict[str, float]]:
-    """The model with all its links and none of its visuals, and the speed limit of each joint that has one."""
+def read_urdf(files: ModelFiles, legacy: bool) -> tuple[mujoco.MjSpec, dict[str, float]]:
+    """The model with all its links and none of its visuals, and the speed limit of each joint that has one.
+
+    With `legacy`, only a `<limit>` that has two different sides holds.
+    """
     robot = files.document
     if any("xacro" in str(element.tag) for element in robot.iter()):
         raise InputError(
             f"model: {files.path.name} is a xacro template. Expand it: xacro {files.path.name} > robot.urdf"
         )
+    for element in robot.iter(etree.Element):
+        if element.prefix is None:  # A default namespace changes nothing for ROS.
+            element.tag = element.tag.rpartition("}")[2]
+    etree.cleanup_namespaces(robot)
     folder = "".join(robot.xpath("mujoco/compiler/@meshdir")[:1])
     for element in robot.xpath("*[not(self::link or self::joint or self::mujoco)] | link/visual"):
         element.getparent().remove(element)
     for inertia in robot.xpath("link/inertial/inertia"):
         _mend_inertia(inertia)
     hulls = _take_meshes(files, robot, folder)
+    if not legacy:
+        narrow_limits(robot)
     speeds = {joint.get("name"): speed for joint in robot.findall("joint") if (speed := _mend_limit(joint)) > 0}
+    for name in robot.xpath("joint[@type='planar']/@name") if not legacy else ():  # MuJoCo makes three joints of one.
+        speeds |= {f"{name}_{axis}": speeds[name] for axis in ("TX", "TY", "RZ") if name in speeds}
     spec = mujoco.MjSpec.from_string(etree.tostring(robot, encoding="unicode"))
     for mesh in spec.meshes:
         mesh.uservert, mesh.file = hulls[Path(mesh.file).name].ravel(), ""
@@ -134,10 +146,7 @@ def _mend_limit(joint: Any) -> float:
     """Exporters write 0, or a huge number, for a limit that there is not. Returns the limit of speed, or 0."""
     if (limit := joint.find("limit")) is None:
         return 0
-    try:
-        low, high, effort, speed = (float(limit.get(key, 0)) for key in ("lower", "upper", "effort", "velocity"))
-    except ValueError as error:
-        raise InputError(f'model: the limit of the joint "{joint.get("name")}" is no number: {error}.') from None
+    low, high, effort, speed = (number_in(limit, key) for key in ("lower", "upper", "effort", "velocity"))
     if joint.get("type") == "continuous" or low == high == 0 or high - low > 1e3:
         etree.strip_attributes(limit, "lower", "upper")
     elif low == high:

@@ -63,6 +63,14 @@ class Environment:
         data = getattr(self.env.unwrapped, "data", None)
         return data if type(data).__name__ == "MjData" else None
 
+    def step_seconds(self) -> float | None:
+        """How long a step takes, by the environment's own word or that of one inside it. None if neither tells."""
+        env = self.env.unwrapped
+        for own in (env, *(part for part in vars(env).values() if isinstance(part, gymnasium.Env))):
+            if seconds := getattr(own, "dt", None) or getattr(own, "tau", None):
+                return float(seconds)
+        return None
+
     def layers(self) -> Iterator[object]:
         env = self.env
         while isinstance(env, gymnasium.Wrapper):
@@ -77,8 +85,12 @@ class Environment:
                 raise InputError(f"{key} must list entries from 0 to {len(self.first) - 1}, the observation's last.")
             return chosen
         space, first = self.env.observation_space, 0
-        for name in chosen.split("."):
+        words = chosen.split(".")
+        while words:
             parts = space.spaces if isinstance(space, gymnasium.spaces.Dict) else {}
+            # A dot leads into a nested Dict, unless it belongs to a key.
+            count = next((count for count in range(len(words), 1, -1) if ".".join(words[:count]) in parts), 1)
+            name, words = ".".join(words[:count]), words[count:]
             if name not in parts:
                 advice = hint(name, parts) if parts else "List its entries, like [0, 1]."
                 raise InputError(f'{key}: the observation has no key "{name}". {advice}')

@@ -21,6 +21,17 @@ class Movements:
     poses: Array | None = None
     """The `qpos` in which each begins, if not the model's start."""
 
+    @classmethod
+    def of(cls, primitive: Primitive, actions: Array) -> "Movements":
+        """The movement of each action."""
+        return cls(primitive.durations(actions), lambda rows, phases: primitive.positions(actions[rows], phases))
+
+    @classmethod
+    def played(cls, samples: Trajectory, timestep: float) -> "Movements":
+        """One movement as a controller plays it: each step gets the command of its start, between two samples."""
+        duration = samples.times[-1] + timestep / 2
+        return cls(np.array([duration]), lambda _, phases: samples.at(phases[0] * duration - timestep / 2)[None])
+
     def at(self, rows: Indices, times: Array) -> Array:
         """The commands (rows, times, joints)."""
         return self.commands(rows, np.minimum(times / self.durations[rows, None], 1))
@@ -58,10 +69,9 @@ class MovingBody(PrimitiveBody, Puppet, Threaded, Filmed):
         return self._simulate(noise, Movements(durations, commands), seeds).outcomes
 
     def _movements(self, actions: Array, seeds: Indices) -> Movements:
-        noisy, primitive = actions + self._noise(seeds), self._primitive
-        return Movements(primitive.durations(noisy), lambda rows, phases: primitive.positions(noisy[rows], phases))
+        return Movements.of(self._primitive, actions + self._noise(seeds))
 
-    def _rehearse(self, action: Array, seed: int, seconds: float, pose: Array | None = None) -> tuple[Array, Array]:
+    def _trace(self, action: Array, seed: int, seconds: float, pose: Array | None = None) -> tuple[Array, Array]:
         """The joint positions and the sensors at the start of each step of one movement."""
         simulator = self._simulator
         times = (np.arange(round(seconds / simulator.model.opt.timestep)) + 0.5) * simulator.model.opt.timestep

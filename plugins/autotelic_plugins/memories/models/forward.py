@@ -9,6 +9,7 @@ from attrs import frozen
 from autotelic import Array, Indices, Prediction, Space
 from autotelic_plugins.memories.models.kernels import Kernel
 from autotelic_plugins.memories.models.local_models import LocalModels
+from autotelic_plugins.memories.models.misses import MissChances
 from autotelic_plugins.memories.models.neighbourhoods import ActionSearch, in_batches
 
 _HELD_OUT = 512
@@ -40,15 +41,19 @@ class ForwardModel:
     def predict(self, actions: Array) -> Prediction:
         if not len(self.actions):
             unknown = np.full((len(actions), self.space.dimensions), np.nan)
-            return Prediction(unknown, unknown.copy())
+            return Prediction(unknown, unknown.copy(), np.full(len(actions), 0.5))
         outcomes, deviations, _ = self.expect(actions)
-        return Prediction(outcomes, deviations * self._calibration)
+        return Prediction(outcomes, deviations * self._calibration, self._misses.at(actions))
 
     def expect(self, actions: Array) -> Expected:
         parts = [
             self._local(batch, self.search.near(self.actions, batch, self.members)) for (batch,) in in_batches(actions)
         ]
         return Expected(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @cached_property
+    def _misses(self) -> MissChances:
+        return MissChances(self.actions, np.isnan(self.outcomes[:, 0]), self.search)
 
     @cached_property
     def _calibration(self) -> Array:

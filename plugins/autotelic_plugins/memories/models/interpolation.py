@@ -10,7 +10,7 @@ from autotelic_plugins.memories.models.forward import ForwardModel
 from autotelic_plugins.memories.models.kernels import EXACT, SMOOTHING, Kernel
 from autotelic_plugins.memories.models.local_models import LocalModels
 from autotelic_plugins.memories.models.metric import Metric
-from autotelic_plugins.memories.models.neighbourhoods import EXACT_UP_TO, ActionSearch, NeighbourhoodMemory, in_batches
+from autotelic_plugins.memories.models.neighbourhoods import ActionSearch, NeighbourhoodMemory, in_batches
 from autotelic_plugins.memories.models.repeats import Repeats
 from autotelic_plugins.memories.models.trust import doubt_from, doubted, precision_from
 
@@ -193,8 +193,9 @@ class Interpolator(NeighbourhoodMemory):
         stored = np.asarray(self._actions.array[rows[:, 0]])
         if self._doubt is None or contexts.shape[1] < self._sees:
             return stored
-        found = self._kept_models(rows) if self.size <= EXACT_UP_TO else self._models_near(goals, contexts)
-        steps = self._step(goals, contexts, *found, self.settings.stride, False, self._doubt, noise or 0)
+        steps = self._step(
+            goals, contexts, *self._kept_models(rows), self.settings.stride, False, self._doubt, noise or 0
+        )
         if self._sees:  # In another context, a stored trial's error is not known either.
             return steps.actions
         scatter: Array | float = noise or 0
@@ -242,11 +243,13 @@ class Interpolator(NeighbourhoodMemory):
         return _Steps(stepped, shortfalls[best], variances[best], errors[best])
 
     def _models_near(self, goals: Array, contexts: Array) -> tuple[Indices, LocalModels]:
-        _, near, members = self._neighbourhoods(goals, contexts, self.settings.candidates, self.settings.members)
+        _, near, members = self._neighbourhoods(
+            goals, contexts, self.settings.candidates, self.settings.members, practising=True
+        )
         return near, self._models(near.ravel(), np.concatenate(members))
 
     def _kept_models(self, near: Indices) -> tuple[Indices, LocalModels]:
-        """The same, for a memory that is searched exactly, so that a centre's model does not depend on the goal."""
+        """The model around each of the centres `near`. All trials are searched, so it does not depend on the goal."""
         size, inputs = self.settings.members, self._inputs.array
         if len(self._kept) * size * (size + inputs.shape[1] + len(self._rest)) > _KEPT_NUMBERS:
             self._kept.clear()

@@ -1,4 +1,4 @@
-"""Neighbours among actions, at a cost that does not grow with the memory."""
+"""Neighbours among actions. While practising, their cost does not grow with the memory."""
 
 import numpy as np
 from attrs import define, field
@@ -8,12 +8,14 @@ from autotelic_plugins.memories.models.metric import Metric
 from autotelic_plugins.memories.nearest import Nearest
 
 EXACT_UP_TO = 20_000
-"""Up to this many trials, all are searched."""
+"""Up to this many trials, practice searches them all. An answer always does."""
 WINDOW = 24
 """Beyond that, only those this soon before or after a centre, and those whose outcomes came nearest the same goal."""
 MOST = 256
 _GOALS_AT_ONCE = 32
 _FOLDS = 10
+_ROOM = 20_000_000
+"""How many distances are held at once."""
 
 
 class ActionSearch:
@@ -36,6 +38,8 @@ class ActionSearch:
     def around(self, actions: Array, centres: Indices, k: int) -> Indices:
         """The `k` rows of `actions` nearest each of the rows `centres`, (centres, k), with the centre first."""
         self._catch_up(actions)
+        if len(centres) > 1 and len(centres) * len(actions) > _ROOM:
+            return np.vstack([self.around(actions, half, k) for half in np.array_split(centres, 2)])
         # |a - b|² / 2 less |a|² / 2, which ranks the same and is one matrix product.
         apart = self._points.array[centres] @ self._points.array.T
         np.subtract(self._halves.array, apart, out=apart)
@@ -84,7 +88,7 @@ def _lowest(values: Array, k: int) -> Indices:
         minima = values[:, : _FOLDS * length].reshape(len(values), _FOLDS, length).min(axis=1)
         folded = minima.argpartition(k)[:, :k, None] + length * np.arange(_FOLDS)
         spare = np.broadcast_to(np.arange(_FOLDS * length, values.shape[1]), (len(values), values.shape[1] % _FOLDS))
-        columns, rows = np.hstack([folded.reshape(len(values), -1), spare]), np.arange(len(values))[:, None]
+        columns, rows = np.hstack([folded.reshape(len(values), k * _FOLDS), spare]), np.arange(len(values))[:, None]
         return np.asarray(columns[rows, values.take(columns + rows * values.shape[1]).argpartition(k)[:, :k]])
     if k > 7:
         return values.argpartition(k)[:, :k]
@@ -143,9 +147,11 @@ class NeighbourhoodMemory(Nearest):
     def _candidates(self, goals: Array, contexts: Array, count: int) -> tuple[Array, Indices]:
         return self._query(goals, contexts, count)
 
-    def _neighbourhoods(self, goals: Array, contexts: Array, count: int, size: int) -> tuple[Array, Indices, Indices]:
+    def _neighbourhoods(
+        self, goals: Array, contexts: Array, count: int, size: int, practising: bool
+    ) -> tuple[Array, Indices, Indices]:
         """Distances and rows (goals, count) of the nearest outcomes, and the `size` rows around each among inputs."""
-        inputs, exact = self._inputs.array, len(self._inputs) <= EXACT_UP_TO
+        inputs, exact = self._inputs.array, not practising or len(self._inputs) <= EXACT_UP_TO
         distances, near = self._candidates(goals, contexts, count if exact else max(count, size, WINDOW))
         centres = near[:, :count]
         if exact:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from autotelic import Array, Mask, Space, Trials
-from autotelic_plugins.memories.per_space import moved
+from autotelic_plugins.memories.stillness import Stillness
 
 _PAIRS = 6
 """Repeats that a space gets, unless it has repeated exactly."""
@@ -16,8 +16,10 @@ _LEAST = 0.5
 class Control:
     """A space's control is the share of its movements' variance that comes back when their actions are repeated."""
 
-    def __init__(self, spaces: Mapping[str, Space]) -> None:
-        self._spaces = [*spaces.values()]
+    def __init__(self, spaces: Mapping[str, Space], stillness: Stillness) -> None:
+        self._spaces = spaces
+        self._stillness = stillness
+        self._noises = np.zeros(len(spaces))
         count = len(spaces)
         self._pairs, self._scatter, self._sizes = np.zeros(count), np.zeros(count), np.zeros(count)
         self._movers: dict[int, Trials] = {}
@@ -42,9 +44,10 @@ class Control:
 
     def note(self, trials: Trials, meant: int | None) -> list[Trials]:
         """Returns those that moved each space."""
+        self._forget_noise()
         found = []
-        for number, space in enumerate(self._spaces):
-            rows = np.flatnonzero(moved(space, space.of(trials)))
+        for number, (name, space) in enumerate(self._spaces.items()):
+            rows = np.flatnonzero(self._stillness.moved(name, space.of(trials)))
             found.append(trials if len(rows) == len(trials) else trials[rows] if len(rows) else trials[:0])
             if number != meant:
                 self._moves[number] += len(rows)
@@ -57,10 +60,19 @@ class Control:
         return self._movers.popitem()[1] if self._movers else None
 
     def compare(self, first: Trials, again: Trials) -> None:
-        for number, space in enumerate(self._spaces):
+        for number, (name, space) in enumerate(self._spaces.items()):
             one, other = (np.where(np.isnan(own), space.rest, own) for own in map(space.of, (first, again)))
-            if moved(space, one)[0]:
+            if self._stillness.moved(name, one)[0]:
                 self._pairs[number] += 1
-                self._scatter[number] += space.distance(one, other)[0] ** 2
+                gap = space.distance(one, other)[0]
+                self._scatter[number] += gap**2 * (gap > self._noises[number])
                 self._sizes[number] += (space.distance(np.vstack([one, other]), space.rest) ** 2).sum()
                 self._movers.pop(number, None)
+
+    def _forget_noise(self) -> None:
+        """Once a space's noise is known, start afresh there: what seemed to be its movements were only readings."""
+        noises = np.array([*self._stillness.noise.values()])
+        news = noises != self._noises
+        for counts in (self._pairs, self._scatter, self._sizes, self._moves):
+            counts[news] = 0
+        self._noises = noises

@@ -1,0 +1,73 @@
+"""The one gate for every command that leaves for a robot: a written or returned trajectory, and each question."""
+
+from attrs import evolve, frozen
+
+from autotelic.api.abilities import Articulated, Guarded, Mimic
+from autotelic.api.arrays import Array
+from autotelic.api.errors import InputError
+from autotelic.api.primitives import Primitive, ticks
+from autotelic.api.records import Trajectory
+
+RATE = 100.0
+"""Samples per second, by default."""
+
+
+class HazardError(InputError):
+    """A movement that would harm the model. The first argument says how."""
+
+    def __str__(self) -> str:
+        return f"This movement must not go to a robot: in the model, {self.args[0]}."
+
+
+@frozen
+class Gate:
+    """Turns actions into commands, and refuses those that break a rule in the `model`, where there is one.
+
+    `mover` is a body or its primitive.
+    """
+
+    mover: object
+    model: Guarded | None = None
+
+    def release(self, action: Array, context: Array, rate: float = RATE) -> tuple[Trajectory, list[Array]]:
+        """The commands, and the model's outcomes: of the action itself, and then of playing its samples."""
+        samples = _sampled(self.mover, action, rate)
+        outcomes = []
+        if self.model:
+            for played, how in ((None, ""), (samples, f" when it is played at {rate:g} samples per second")):
+                rehearsal = self.model.rehearse(action, context, played)
+                if rehearsal.hazard:
+                    raise HazardError(rehearsal.hazard + how)
+                outcomes.append(rehearsal.outcome)
+        return evolve(samples, joints=headings_of(samples)), outcomes
+
+    def hazard(self, action: Array, context: Array) -> str | None:
+        """Why this action must not be asked of a robot, if it must not."""
+        try:
+            if self.model:
+                self.release(action, context)
+        except HazardError as error:
+            return str(error.args[0])
+        return None
+
+
+def headings_of(commands: Trajectory) -> list[str]:
+    """A joint's name alone always stands for its position. A torque or another control gets the ending "_ctrl"."""
+    units = commands.units or [""] * len(commands.joints)
+    return [
+        f"{name}_ctrl" if unit == "ctrl" and not name.startswith(("action", "actuator")) else name
+        for name, unit in zip(commands.joints, units, strict=True)
+    ]
+
+
+def _sampled(mover: object, action: Array, rate: float) -> Trajectory:
+    """A body that has no primitive is taken to go straight between its own samples."""
+    primitive = mover.primitive if isinstance(mover, Articulated) else mover
+    if isinstance(primitive, Primitive):
+        return primitive.trajectory(action, rate)
+    if not isinstance(mover, Mimic):
+        raise InputError("This body has no joints, so an action has no trajectory.")
+    path = mover.trajectory(action)
+    times = ticks(path.times[-1], rate)
+    joints = path.joints or [f"joint_{number}" for number in range(mover.joint_count)]
+    return evolve(path, times=times, positions=path.at(times), joints=joints)
