@@ -10,6 +10,7 @@ from autotelic import (
     Ability,
     Anatomy,
     Array,
+    Indices,
     Memory,
     Neighbours,
     Origin,
@@ -22,6 +23,7 @@ from autotelic import (
 from autotelic_plugins.memories.models.interpolation import Forecast, Interpolator, Known, Settings
 from autotelic_plugins.memories.models.neighbourhoods import MOST
 from autotelic_plugins.memories.models.prior import Prior
+from autotelic_plugins.memories.models.sameness import Sameness
 from autotelic_plugins.memories.models.watch import GRID, Watch, telling_row
 from autotelic_plugins.memories.nearest import context_weight_parameter, space_parameter
 
@@ -50,6 +52,12 @@ class Forecasting(Ability):
     def recheck(self) -> Array | None:
         """An action that should be repeated now, to measure the noise or to see whether the body has changed."""
         return None
+
+
+def _pooled(generations: Indices) -> Indices:
+    """All sources between the first and the last count as one, so that a chain of runs costs no more with each link."""
+    between = (generations > generations[:1]) & (generations < generations[-1:])
+    return np.where(between, generations[:1] + 1, generations)
 
 
 @define
@@ -93,6 +101,8 @@ class Regression(Memory, Forecasting, Predicting):
     """Of the latest trial."""
     _before: tuple[Prior | None, Interpolator, Watch] | None = field(init=False, default=None)
     """How things stood before a new generation, until its first trial has shown whether the body is the same."""
+    _sameness: Sameness | None = field(init=False, default=None)
+    """While the inherited trials count as the present body's."""
 
     def __attrs_post_init__(self) -> None:
         settings = Settings(self.candidates, self.members, self.stride, self.caution, self.miss_weight, self.rounds)
@@ -122,7 +132,7 @@ class Regression(Memory, Forecasting, Predicting):
         known, generations = self._present.as_known(trials, self._count), np.full(len(trials), _OWN)
         if trials.origin is not None:
             inherited = trials.origin == Origin.INHERITED
-            generations[inherited] = 0 if trials.generation is None else trials.generation[inherited]
+            generations[inherited] = 0 if trials.generation is None else _pooled(trials.generation[inherited])
         self._count += len(trials)
         for start, stop in pairwise([*np.flatnonzero(np.diff(generations, prepend=_OWN - 1)), len(trials)]):
             if self.adapt and self._present.size and generations[start] != self._generation:
@@ -157,6 +167,8 @@ class Regression(Memory, Forecasting, Predicting):
         if self.body.context_names:
             return None
         row = telling_row(self._present, self._present.size) if self._inheriting else self._watch.recheck()
+        if row is None and self._sameness:
+            row = self._sameness.recheck()
         return None if row is None else self._present.known.inputs[row].copy()
 
     @property
@@ -171,7 +183,7 @@ class Regression(Memory, Forecasting, Predicting):
         return evolve(near, indices=self._model.known.numbers[near.indices]) if self._prior else near
 
     def _begin(self, present: Interpolator) -> None:
-        self._present, self._watch = present, Watch(present)
+        self._present, self._watch, self._sameness = present, Watch(present), None
 
     def _take(self, known: Known) -> None:
         """It looks at fixed counts, so that what it finds does not depend on the batches."""
@@ -182,8 +194,10 @@ class Regression(Memory, Forecasting, Predicting):
             if before := self._before:
                 self._before = None
                 self._join_if_unchanged(*before)
-            elif self.adapt and self._present.size % GRID == 0 and (row := self._watch.change()):
-                self._split(row)
+            elif self.adapt and self._present.size % GRID == 0:
+                refuted = self._sameness.count if self._sameness and self._sameness.is_refuted() else None
+                if row := refuted or self._watch.change():
+                    self._split(row)
 
     def _split(self, row: int) -> None:
         """The trials before `row` become the prior."""
@@ -195,9 +209,10 @@ class Regression(Memory, Forecasting, Predicting):
         self._begin(self._present.anew(known[row:]))
 
     def _join_if_unchanged(self, prior: Prior | None, earlier: Interpolator, watch: Watch) -> None:
-        """If the first trial repeats an earlier one to the last bit, it is the same body."""
+        """If the first trial repeats an earlier one to the last bit, it is the same body until a repeat differs."""
         old, first = earlier.known, self._present.known
         same = (old.inputs == first.inputs).all(axis=1) & (old.outcomes == first.outcomes).all(axis=1)
         if same.any() and (first.outcomes != self.outcome_space.rest).any():
             self._prior, self._present, self._watch = prior, earlier, watch
             earlier.take(first)
+            self._sameness = Sameness(earlier, len(old))
