@@ -156,18 +156,21 @@ def blocks_of():
 @pytest.fixture
 def follow(cli, write, monkeypatch):
     """Runs a page's blocks at small budgets. A block that begins with a file's name is that file."""
-    plan = autotelic.scenarios.plan.Plan
-    monkeypatch.setattr(
-        autotelic.scenarios.plan,
-        "Plan",
-        lambda scenario, schedule, *rest: plan(scenario, evolve(schedule, budget=min(schedule.budget, 40)), *rest),
-    )
     monkeypatch.setattr(design, "read_seeds", lambda _: [0])
     monkeypatch.setattr(reach, "cached_goals", lambda body, space, _: cached_goals(body, space, 200))
     shutil.copy(EXAMPLES / "two-links.xml", ".")
     shutil.copytree(EXAMPLES / "arm", "arm")
 
     def run(blocks):
+        plan = autotelic.scenarios.plan.Plan
+        most = 200 if any("--trajectory" in text for _, text in blocks) else 40  # A trajectory must reach its goal.
+        monkeypatch.setattr(
+            autotelic.scenarios.plan,
+            "Plan",
+            lambda scenario, schedule, *rest: plan(
+                scenario, evolve(schedule, budget=min(schedule.budget, most)), *rest
+            ),
+        )
         for language, text in blocks:
             if name := re.match(r"# (\S+\.\w+)\n", text):
                 write(name[1], text)

@@ -26,7 +26,7 @@ SECTIONS = {
     "Interfaces": "Body Stateful Anatomy Strategy World Memory GoalSpace Teacher Evaluation "
     "parameter space_of roll_out",
     "Records": "Trials Origin Starts Space LearnedSpace Neighbours Primitive Trajectory Demonstration Request "
-    "Episode Score Attempts Prediction",
+    "Episode Score Attempts Prediction Rehearsal",
     "Abilities": " ".join(
         name for name in autotelic.__all__ if Ability in getattr(getattr(autotelic, name), "__mro__", ())
     ),

@@ -41,7 +41,7 @@ def test_json_is_all_that_is_printed(cli, write):
     )
     summary = json.loads(result.out)
     assert (summary["seed"], summary["actions"], summary["demonstrations"]) == (4, 20, 0)
-    assert set(summary["evaluations"][-1]["metrics"]) == {"error", "missed"}
+    assert set(summary["evaluations"][-1]["metrics"]) == {"error", "missed", "median"}
     assert json.loads(cli("resume", summary["run"], "--budget", 30, "--plugin", "p.py", "--json").out)["actions"] == 30
 
 

@@ -112,8 +112,11 @@ def test_the_poster_system_learns_resumes_reports_and_shows(cli, same):
     assert Path("a.gif").stat().st_size > 1000
     assert len(json.loads(cli("reach", stored.folder, "--goal-index", 3, "--json").out)[0]["outcome"]) == 19
     assert cli("reach", stored.folder, "--goal-index", 30).status == 2
-    errors = autotelic.Skill(stored).reach(stored.arrays()["networks"]["replays"][:, -1, :19]).errors
-    assert np.mean(errors <= stored.scenario()["evaluation"]["tolerance"]) == pytest.approx(
+    tried = autotelic.Skill(stored).reach(stored.arrays()["networks"]["replays"][:, -1, :19])
+    np.testing.assert_allclose(tried.errors, np.linalg.norm(tried.outcomes - tried.goals, axis=1))
+    assert "Leave the context out" in cli("reach", stored.folder, "--goal-index", 3, "--context", "1,2").err
+    unlikeness = np.abs(tried.outcomes - tried.goals)[:, :-1].mean(axis=1)
+    assert np.mean(unlikeness <= stored.scenario()["evaluation"]["tolerance"]) == pytest.approx(
         metrics["revisited"], abs=0.04
     )
 

@@ -96,9 +96,10 @@ def test_an_exported_movement_leaves_gently_keeps_its_speed_and_stays(write, cli
 
 def test_a_trajectory_replaces_an_earlier_one_but_never_a_recording(write, cli):
     run = autotelic.run("arm-random", budget=5, settings={"body.joints": 2, "run.evaluate_every": 0})
-    statuses = [cli("reach", run.folder, "--goal", "0.5,0.5", "--trajectory", "t.csv").status for _ in range(2)]
+    goal = "{},{}".format(*run.trials().outcomes[0])
+    statuses = [cli("reach", run.folder, "--goal", goal, "--trajectory", "t.csv").status for _ in range(2)]
     log = write("log.csv", text := "time,joint_0,joint_1\n0,0,0\n1,1,1\n")
-    assert (statuses, cli("reach", run.folder, "--goal", "0.5,0.5", "--trajectory", log).status) == ([0, 0], 2)
+    assert (statuses, cli("reach", run.folder, "--goal", goal, "--trajectory", log).status) == ([0, 0], 2)
     assert log.read_text() == text
 
 

@@ -53,7 +53,7 @@ def test_a_file_gives_what_its_run_gives(source, file):
 
 def test_a_typed_file_is_read_by_its_headings(write):
     text = "My trials\nY;Action 2;X;Action 1;Observed\n0,5;0,2;0,25;0,1;0\n\n;0,4;;0,3;0\n1;1;1;1;1\n"
-    found = inherited(autotelic.create("arm-random", settings={"body.joints": 2}, start_from=write("a.csv", text)))
+    found = inherited(autotelic.create("arm-best", settings={"body.joints": 2}, start_from=write("a.csv", text)))
     np.testing.assert_array_equal(found.actions, [[0.1, 0.2], [0.3, 0.4]])
     np.testing.assert_array_equal(found.outcomes, [[0.25, 0.5], [np.nan, np.nan]])
 

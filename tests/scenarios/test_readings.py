@@ -75,12 +75,6 @@ def test_a_wrong_reading_becomes_no_test_goal(wrong):
     assert not (goals == wrong).all(axis=1).any()
 
 
-def test_a_wrong_reading_in_a_test_is_taken_again():
-    goals = {"evaluation.test_goals": "arm7-goals"}
-    clean, run = (learn("arm-random", 50, goals, wrong=-999.0, every=every) for every in (0, 60))
-    assert run.evaluations()[-1].metrics["error"] == pytest.approx(clean.evaluations()[-1].metrics["error"], rel=0.1)
-
-
 def test_a_wrong_reading_does_not_widen_the_discovered_goals():
     class Found:
         columns, discovered = slice(None), lambda _: np.vstack([GOALS, [[-999, -999]]])

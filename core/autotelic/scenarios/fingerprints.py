@@ -63,9 +63,12 @@ def source_files(classes: list[tuple[type, str]]) -> dict[str, Path]:
 
 def imported_packages(classes: list[tuple[type, str]]) -> set[str]:
     """The installed packages that the user's own files import."""
-    modules = {name for kind, family in classes for name, *_ in _modules(kind.__module__, family)}
-    providers = metadata.packages_distributions() if modules else {}
-    return {package for name in modules for package in providers.get(name.partition(".")[0], ())}
+    modules = [module for kind, family in classes for module in _modules(kind.__module__, family)]
+    libraries = {name.partition(".")[0] for name, _, is_own in modules if not is_own}
+    return {package for name in libraries for package in _providers().get(name, ())}
+
+
+_providers = cache(metadata.packages_distributions)
 
 
 @cache

@@ -46,7 +46,7 @@ class Run:
     >>> import autotelic
     >>> run = autotelic.Run(autotelic.run("arm-random", budget=50).folder)
     >>> run.trials().actions.shape, list(run.evaluation_table())
-    ((50, 7), ['actions', 'demonstrations', 'error', 'missed'])
+    ((50, 7), ['actions', 'demonstrations', 'error', 'missed', 'median'])
     """
 
     folder: Path = field(converter=user_path)

@@ -68,7 +68,7 @@ def reach(
     columns = {"goal": _points(attempts.goals, size)}
     if attempts.contexts is not None:
         columns["context"] = _points(attempts.contexts, extent_of(attempts.contexts))
-    columns["expected outcome" if trajectory else "outcome"] = _points(attempts.outcomes, size)
+    columns["predicted outcome" if trajectory else "outcome"] = _points(attempts.outcomes, size)
     for name, errors in {"error": attempts.errors, **by_kind}.items():
         columns[name] = list(map(score_text, errors.tolist()))
     say_table([*columns], list(zip(*columns.values(), strict=True)))

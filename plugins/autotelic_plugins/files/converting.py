@@ -28,7 +28,7 @@ def converted(trials: Trials, facts: Mapping[str, Any], body: Description) -> Tr
     actions, outcomes, contexts = trials.actions, trials.outcomes, trials.contexts
     if (plain := facts.get("primitive")) and body.primitive:
         actions = _actions(actions, Primitive.from_plain(plain), body.primitive)
-    elif plain or body.primitive:
+    elif (plain or body.primitive) and actions.shape[1] == body.actions.dimensions:
         kinds = ["movements of named joints", "plain numbers"][:: 1 if plain else -1]
         raise InputError(
             f"its actions are {kinds[0]}, and the body's {kinds[1]}. If they mean the same, {_AS_THEY_ARE}"

@@ -42,7 +42,7 @@ class Asking(Strategy):
         1.0, "How many actions alone a demonstration must be worth, beside its imitation.", at_least=0
     )
     period: int = parameter(5, "The fewest actions from one request to the next, on average.", at_least=1)
-    cap: int | None = parameter(None, "After this many demonstrations, learn alone.", at_least=0)
+    cap: int = parameter(48, "After this many demonstrations, learn alone.", at_least=0)
     _taught: deque[float] = field(init=False, factory=lambda: deque(maxlen=_DEMONSTRATIONS))
     _alone: deque[float] = field(init=False, factory=lambda: deque(maxlen=_EPISODES))
     _shown: int = field(init=False, default=0)
@@ -76,7 +76,7 @@ class Asking(Strategy):
 
     def _worth_asking(self) -> bool:
         """A teacher who has stopped paying is asked once more each time the run has grown fourfold."""
-        if self._credit < 0 or (self.cap is not None and self._shown >= self.cap):
+        if self._credit < 0 or self._shown >= self.cap:
             return False
         if len(self._taught) < _FIRST or not self._alone or self._spent > 4 * self._asked_at:
             return True

@@ -29,7 +29,7 @@ class Study:
     >>> import autotelic
     >>> folder = autotelic.compare("arm-random", seeds=[0], budget=20).folder
     >>> list(Study(folder).table())
-    ['condition', 'seed', 'actions', 'demonstrations', 'error', 'missed']
+    ['condition', 'seed', 'actions', 'demonstrations', 'error', 'missed', 'median']
     """
 
     folder: Path = field(converter=user_path)

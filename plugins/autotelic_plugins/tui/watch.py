@@ -222,7 +222,8 @@ class Watch(Pane):
 
     def _draw_bars(self, picture: Picture) -> None:
         shares, title, metrics = picture.shares, "share of recent trials", picture.metrics
-        if len(shares) == 1 and len(metrics) > 2 and all(0 <= value <= 1 for value in metrics.values()):
+        are_rates = "error" not in metrics and all(0 <= value <= 1 for value in metrics.values())
+        if len(shares) == 1 and len(metrics) > 2 and are_rates:
             shares, title = metrics, "latest evaluation"  # Many rates, and one strategy.
         elif len(shares) > _MOST_BARS:
             shares = dict(sorted(shares.items(), key=lambda item: -item[1]))

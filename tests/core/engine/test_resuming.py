@@ -251,11 +251,13 @@ def test_an_edit_to_the_stored_scenario_is_kept_and_said_to_have_no_effect(notic
     assert (run.folder / "scenario.toml").read_text() == edited
 
 
-def test_a_replay_recalls_aimed_actions_and_goes_on_alike(same, monkeypatch):
+def test_a_memory_that_answers_otherwise_only_late_makes_a_resume_inexact(monkeypatch):
     from autotelic_plugins.memories import Regression
 
-    off, calls, forecast = {"run.evaluate_every": 0}, [], Regression.forecast
-    straight, short = (autotelic.run("arm-best", budget=budget, settings=off) for budget in (700, 655))
-    monkeypatch.setattr(Regression, "forecast", lambda *given: calls.append(1) or forecast(*given))
-    same(autotelic.resume(short.folder, budget=700), straight)
-    assert (len(calls) < 30, short.facts()["inexact_resumes"]) == (True, [])
+    forecast = Regression.forecast
+    run = autotelic.run("arm-best", budget=300, settings={"run.evaluate_every": 0})
+    monkeypatch.setattr(
+        Regression, "forecast", lambda own, goals, *rest: forecast(own, goals + (own._count > 250), *rest)
+    )
+    [note] = autotelic.resume(run.folder, budget=310).facts()["inexact_resumes"]
+    assert 250 < note["differs_at"] < 300

@@ -99,4 +99,4 @@ def test_runs_and_studies_are_tables_for_pandas(cli):
     ] * 4
     pd.testing.assert_frame_equal(pd.read_csv("s.csv"), results, check_dtype=False)
     shutil.rmtree(run.folder)
-    assert pd.DataFrame(study.table()).iloc[-1].isna().tolist() == [False] * 2 + [True] * 4
+    assert pd.DataFrame(study.table()).iloc[-1].isna().tolist() == [False] * 2 + [True] * 5

@@ -15,6 +15,7 @@ from autotelic_plugins.bodies.models.outcomes import OBJECT
 from autotelic_plugins.bodies.models.robot import Robot
 from autotelic_plugins.bodies.models.roles import Roles
 from autotelic_plugins.bodies.models.start import hold, label_of
+from autotelic_plugins.bodies.simulation.simulator import cannot_simulate
 from autotelic_plugins.points import listed
 
 Geoms = tuple[int, int]
@@ -84,7 +85,10 @@ def _settled_gaps(robot: Robot) -> dict[Geoms, float]:
         return gaps
     data = copy(robot.start)
     hold(robot.model, data, robot.controls, filters=True)
-    mujoco.mj_step(robot.model, data, round(_SAGGING / max(robot.model.opt.timestep, 1e-4)))
+    try:
+        mujoco.mj_step(robot.model, data, round(_SAGGING / max(robot.model.opt.timestep, 1e-4)))
+    except mujoco.FatalError as error:
+        raise cannot_simulate(error) from None
     sagged = _gaps(data)
     return {geoms: min(gap, sagged.get(geoms, gap)) for geoms, gap in gaps.items()}
 

@@ -35,7 +35,7 @@ def read_urdf(files: ModelFiles, legacy: bool) -> tuple[mujoco.MjSpec, dict[str,
             f"model: {files.path.name} is a xacro template. Expand it: xacro {files.path.name} > robot.urdf"
         )
     for element in robot.iter(etree.Element):
-        if element.prefix is None:  # A default namespace changes nothing for ROS.
+        if element.prefix is None and "}" in element.tag:  # A default namespace changes nothing for ROS.
             element.tag = element.tag.rpartition("}")[2]
     etree.cleanup_namespaces(robot)
     folder = "".join(robot.xpath("mujoco/compiler/@meshdir")[:1])
