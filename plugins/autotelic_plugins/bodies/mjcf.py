@@ -269,7 +269,7 @@ class Mjcf(Stateful, Alterable, Guarded, Bundled, Checked, Upgrading):
         strict, performer = self._strict, self._strict._performer
         if hazard := beyond_ranges(self._primitive.trajectory(action), strict.primitive):
             return Rehearsal(np.full(len(self._rest), np.nan), hazard)
-        movement = Movements.of(self._primitive, action[None])
+        movement = self._commanded(action[None])
         if samples and performer.guard:
             movement = Movements.played(samples, self._simulator.model.opt.timestep)
             performer = evolve(performer, guard=performer.guard.eased())
@@ -299,6 +299,12 @@ class Mjcf(Stateful, Alterable, Guarded, Bundled, Checked, Upgrading):
         target = film.trail[-1].copy()  # On an axis that the goal leaves free, it lies where the outcome does.
         target[axes] = goal[given]
         return evolve(film, target=target)
+
+    def _commanded(self, actions: Array) -> Movements:
+        """A guarded body learns from the very samples that it would export, so that a played file ends the same."""
+        if not self._performer.guard:
+            return super()._commanded(actions)
+        return Movements.sampled(self._primitive, actions, self._simulator.model.opt.timestep)
 
     def _movements_from(self, states: Array, actions: Array, seeds: Indices) -> Movements:
         return evolve(self._movements(actions, seeds), poses=self._poses(states))

@@ -7,6 +7,7 @@ import numpy as np
 from attrs import define, evolve, field, frozen
 
 from autotelic import Array, Filmed, Indices, Primitive, Puppet, Threaded, Trajectory, Trials
+from autotelic.engine import RATE
 from autotelic_plugins.bodies.articulated import PrimitiveBody
 from autotelic_plugins.bodies.simulation.simulator import Simulator
 
@@ -25,6 +26,22 @@ class Movements:
     def of(cls, primitive: Primitive, actions: Array) -> "Movements":
         """The movement of each action."""
         return cls(primitive.durations(actions), lambda rows, phases: primitive.positions(actions[rows], phases))
+
+    @classmethod
+    def sampled(cls, primitive: Primitive, actions: Array, timestep: float) -> "Movements":
+        """Each action's movement as `played` would make it of a trajectory with the default rate."""
+        own = primitive.durations(actions)
+        durations = np.ceil(own * RATE - 1e-9) / RATE + timestep / 2
+
+        def commands(rows: Indices, phases: Array) -> Array:
+            ticks = np.maximum(phases * durations[rows, None] - timestep / 2, 0) * RATE
+            before, after = (
+                primitive.positions(actions[rows], np.minimum(tick / RATE / own[rows, None], 1))
+                for tick in (np.floor(ticks), np.floor(ticks) + 1)
+            )
+            return np.asarray(before + (ticks % 1)[..., None] * (after - before))
+
+        return cls(durations, commands)
 
     @classmethod
     def played(cls, samples: Trajectory, timestep: float) -> "Movements":
@@ -69,7 +86,10 @@ class MovingBody(PrimitiveBody, Puppet, Threaded, Filmed):
         return self._simulate(noise, Movements(durations, commands), seeds).outcomes
 
     def _movements(self, actions: Array, seeds: Indices) -> Movements:
-        return Movements.of(self._primitive, actions + self._noise(seeds))
+        return self._commanded(actions + self._noise(seeds))
+
+    def _commanded(self, actions: Array) -> Movements:
+        return Movements.of(self._primitive, actions)
 
     def _trace(self, action: Array, seed: int, seconds: float, pose: Array | None = None) -> tuple[Array, Array]:
         """The joint positions and the sensors at the start of each step of one movement."""
