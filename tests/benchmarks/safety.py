@@ -55,7 +55,9 @@ def plain_model(path, floor):
     for joint in spec.joints:
         joint.armature = (joint.actfrcrange[1] or 100) / 200  # Its effort accelerates it by 200 rad/s².
         if joint.name not in followers:
-            spec.add_actuator(target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT).set_to_position(kp=1e4 * joint.armature, kv=200 * joint.armature)
+            spec.add_actuator(target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT).set_to_position(
+                kp=1e4 * joint.armature, kv=200 * joint.armature
+            )
     model = spec.compile()
     for one, other in touching(model, started(model, True)):  # Rough shapes that overlap would jam their joint.
         spec.add_exclude(bodyname1=model.body(one).name, bodyname2=model.body(other).name)

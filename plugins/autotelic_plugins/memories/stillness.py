@@ -48,11 +48,15 @@ class Stillness:
         return np.asarray(moved & (early | (space.distance(outcomes, space.rest) > self.noise[name])))
 
     def _measure(self, trials: Trials, once: Trials, twice: Trials) -> None:
-        """A space that strays by about as much as the controlled ones move is no still thing: it moves by itself."""
+        """A space that strays by about as much as the controlled ones move is no still thing: it moves by itself.
+
+        While nothing controlled has moved yet, the size of the readings stands in for such a movement.
+        """
         usual, scatter = {}, {}
         for name, space in self._spaces.items():
             usual[name] = np.median(np.nan_to_num(space.distance(space.of(trials), space.rest)))
             scatter[name] = np.median(np.nan_to_num(space.distance(space.of(once), space.of(twice))))
         strays = [name for name in usual if scatter[name] > _UNREPEATED * usual[name]]
-        movement = max((usual[name] for name in usual if name not in strays), default=0) or np.inf
+        movement = max((usual[name] for name in usual if name not in strays), default=0)
+        movement = movement or 1 + np.abs(trials.outcomes).max(initial=0, where=~np.isnan(trials.outcomes))
         self.noise |= {name: _MARGIN * usual[name] for name in strays if usual[name] < _SMALL * movement}

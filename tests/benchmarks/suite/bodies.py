@@ -50,7 +50,7 @@ BODIES = {
     "ball in cup": model("dm_control", "ball_in_cup.xml", "ball", 0.8),
     "myofinger": model("myo_sim", "myofinger_v0.xml", "IFtip", 0.5),
     "iiwa reaching": model("ROBOTS", "iiwa14.xml", "attachment_site", max_speed=4),
-    "iiwa pushing": model("ROBOTS", "push.xml", "cube", movement="free"),
+    "iiwa pushing": model("ROBOTS", "push.xml", "cube", movement="free", guarded=False),
     "toy": Toy,
 }
 EIGHT = [*BODIES][:8]
