@@ -1,12 +1,16 @@
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import autotelic
-from autotelic import InputError, Skill
+from autotelic import InputError, Skill, Trajectory
+from autotelic.storage.writer import Writer
 from autotelic_plugins.asktell import AskTell
+from autotelic_plugins.asktell.journal import Journal
 from autotelic_plugins.bodies.planar_arm import PlanarArm
 
 
@@ -223,3 +227,57 @@ def test_the_latest_answer_is_the_one_given_last_and_a_told_trajectory_keeps_its
             loop.tell([0, 0], autotelic.Trajectory([0, 1], [[10, 0], [500, 0]]))
         loop.tell([0, 0], autotelic.Trajectory([0, 1], [[0, 0.17], [np.pi / 4, 0]], ["elbow", "shoulder"], ["rad"] * 2))
     np.testing.assert_allclose(loop.run.trials().actions[-1], [0, 0.5], atol=1e-12)
+
+
+def test_an_answer_that_could_not_be_written_can_be_told_again(monkeypatch):
+    def full(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    with AskTell("arm-random", "real", budget=4, tests=False) as loop:
+        for broken in (None, (Journal, "write"), (Writer, "commit"), None):
+            outcome = robot(loop.ask().action)
+            if broken:
+                with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+                    patch.setattr(*broken, full)
+                    loop.tell(outcome)
+            loop.tell(outcome)
+        assert loop.ask() is None
+    trials = loop.run.trials()
+    np.testing.assert_array_equal(trials.outcomes, [robot(action) for action in trials.actions])
+    assert len(trials) == 4
+
+
+def test_reopening_ignores_nothing(write):
+    write("r.toml", ROBOT)
+    for name, budget in (("one", 3), ("other", 4)):
+        with AskTell("r.toml", name, budget=budget, tests=False) as loop:
+            for question in loop:
+                loop.tell(question.action)
+    AskTell("r.toml", "real", tests=False, start_from="one").close()
+    shutil.move("one", "moved")
+    for source in ("one", "moved", None):
+        AskTell("r.toml", "real", tests=False, start_from=source).close()
+    for source in ("other", "nowhere"):
+        with pytest.raises(InputError, match="began from other trials"):
+            AskTell("r.toml", "real", tests=False, start_from=source)
+    write("r.toml", ROBOT.replace("max_speed = [30, 60]", ""))
+    with pytest.raises(InputError, match="its max_speed is"):
+        AskTell("r.toml", "real", tests=False)
+
+
+def test_a_log_with_the_way_back_is_refused_but_a_late_and_crooked_one_is_not(write):
+    with AskTell(write("r.toml", ROBOT), "real", budget=1, tests=False) as loop:
+        loop.ask()
+        with pytest.raises(InputError, match="shoulder goes 50 deg beyond"):
+            loop.tell([1, 1], action=Trajectory([0, 1, 2], [[10, 0], [60, 20], [10, 0]]))
+        loop.tell([1, 1], action=Trajectory([0, 5, 6, 7, 9], [[10, 0], [10, 0], [47, 0], [45, -19], [45, -18]]))
+    np.testing.assert_allclose(loop.run.trials().actions, [[0.5, -0.2]])
+
+
+def test_a_real_run_without_its_journal_is_never_taken_for_a_simulated_one(cli):
+    with AskTell("arm-random", "real", budget=9, tests=False) as loop:
+        loop.tell(robot(loop.ask().action))
+    Path("real/asked.jsonl").unlink()
+    assert (cli("resume", "real").status, len(loop.run.trials())) == (2, 1)
+    with pytest.raises(InputError, match=r"lost its asked\.jsonl.*start_from"):
+        AskTell("arm-random", "real", budget=9, tests=False)

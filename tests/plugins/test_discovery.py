@@ -5,14 +5,16 @@ import sqlite3
 
 import numpy as np
 import pytest
+from attrs import define
 from PIL import Image
 
 import autotelic
-from autotelic import InputError, Origin, Skill, Trials
-from autotelic_plugins.bodies import Balls, Tools
+from autotelic import Body, Box, InputError, Origin, Skill, Trials
+from autotelic_plugins.bodies import Balls, MountedArm, PlanarArm, Tools
 from autotelic_plugins.bodies.balls import picture_of
 from autotelic_plugins.evaluations import Coverage
 from autotelic_plugins.files.shipped import data_file
+from autotelic_plugins.memories import Nearest, PerSpace
 
 OFF = {"run.evaluate_every": 0}
 
@@ -110,3 +112,41 @@ def test_no_learner_sees_hidden_outcomes():
     assert not run.trials().missed.any()
     with pytest.raises(InputError, match="hides its outcomes"):
         autotelic.check("balls-images", settings={"memory.use": "nearest"})
+
+
+@define
+class Cup(Body):
+    """Two poses of an arm. The cup is carried along if the first is near it."""
+
+    noise: float = 0.0
+    actions, rest = Box.unit(6), np.array([1.0, 0, 0.3, 0.6])
+
+    @property
+    def spaces(self):
+        return {"hand": slice(0, 2), "cup": slice(2, 4)}
+
+    def perform(self, actions, seeds):
+        arm = PlanarArm(joints=3, max_angle=np.pi / 2)
+        first, second = (arm.perform(half, seeds).outcomes for half in np.hsplit(actions, 2))
+        cup = np.where(np.linalg.norm(first - self.rest[2:], axis=1, keepdims=True) < 0.08, second, self.rest[2:])
+        noise = [np.random.default_rng(seed).standard_normal(4) for seed in seeds.tolist()]
+        return Trials(actions, np.c_[second, cup] + self.noise * np.array(noise))
+
+
+@pytest.mark.parametrize("noise", [0, 1e-6, 1e-3])
+def test_sensor_noise_does_not_hide_a_thing_that_seldom_moves(noise):
+    settings = {"body.use": "cup", "body.noise": noise, "evaluation.spaces": ["cup"], "evaluation.cells": 21}
+    run = autotelic.run("balls-best", budget=3000, settings=settings | {"memory.each": "nearest"}, plugins=[Cup])
+    assert run.evaluations()[-1].metrics["coverage"] > 0.45  # Random actions get 0.03.
+
+
+def test_a_memory_for_each_space_heeds_contexts():
+    body, goal, context = MountedArm(), np.array([[0.5, 0.5]]), np.array([[0.3, 0.3, 0.8]])
+    trials = body.perform(body.actions.sample(200, np.random.default_rng(0)), np.arange(200))
+    divided, plain = PerSpace(body, each="nearest"), Nearest(body)
+    for memory in (divided, plain):
+        memory.add(trials)
+    np.testing.assert_array_equal(
+        divided.nearest_in(goal, context, 5).indices, plain.nearest_in(goal, context, 5).indices
+    )
+    assert not np.array_equal(divided.nearest_in(goal, context, 5).indices, divided.nearest(goal, 5).indices)

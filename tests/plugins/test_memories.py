@@ -78,7 +78,7 @@ def test_a_large_memory_still_answers_well(name):
     goals = trials.outcomes[::400] + 1e-4
     np.testing.assert_array_equal(memory.nearest(goals, 1).indices[:, 0], cdist(goals, trials.outcomes).argmin(axis=1))
     errors = np.linalg.norm(PlanarArm().perform(memory.suggest(goals), None).outcomes - goals, axis=1)
-    assert errors.mean() < {"nearest": 2e-4, "locality": 0.02, "regression": 2e-4}[name]
+    assert errors.mean() < {"nearest": 2e-4, "locality": 0.02, "regression": 2e-5}[name]
 
 
 @pytest.mark.parametrize(("shape", "nu"), [("Gaussian", np.inf), ("Matérn 5/2", 2.5), ("Matérn 3/2", 1.5)])
@@ -139,12 +139,12 @@ def test_a_reliable_locality_beats_a_lucky_cast():
     assert (memory.suggest(np.zeros((1, 2))) > 0.45).all()
 
 
-def test_the_bounded_search_finds_close_actions_in_its_pool_but_no_unrelated_ones():
-    actions, centres = arm_trials(500).actions, np.array([0, 499])
+def test_the_search_by_trees_finds_close_actions_with_the_centre_first():
+    actions, centres = arm_trials(EXACT_UP_TO + 300).actions.copy(), np.array([0, 20_299])
     actions[[200, 300]] = actions[centres] + 0.01
-    found = ActionSearch(Box.unit(7)).among(actions, centres, 3, np.tile([200, 300, 250], (2, 1)))
-    assert found[:, :2].tolist() == [[0, 200], [499, 300]]
-    assert (np.abs(found[:, 2] - centres) <= 24).all()
+    actions[[100, 400]] = actions[centres]
+    found = ActionSearch(Box.unit(7)).around(actions, centres, 3)
+    assert found.tolist() == [[0, 100, 200], [20_299, 400, 300]]
 
 
 @pytest.mark.parametrize(("width", "k"), [(2, 1), (15, 9)])
@@ -170,3 +170,15 @@ def test_kept_models_give_the_same_answers_and_go_with_a_new_trial():
     fresh.add(trials)
     np.testing.assert_array_equal(asked.suggest(goals), fresh.suggest(goals))
     assert (before != fresh.suggest(goals)).any()
+
+
+def test_the_error_does_not_jump_where_the_search_turns_to_trees():
+    trials, errors = arm_trials(EXACT_UP_TO + 1), []
+    goals = PlanarArm().perform(np.random.default_rng(1).uniform(-0.8, 0.8, (100, 7)), None).outcomes
+    for known in (trials[:-1], trials):
+        memory = fresh("regression")
+        memory.add(known)
+        errors.append(
+            np.median(np.linalg.norm(PlanarArm().perform(memory.suggest(goals), None).outcomes - goals, axis=1))
+        )
+    assert errors[1] < 1.3 * errors[0] < 1e-4  # The nearest trial is 4e-3 off.

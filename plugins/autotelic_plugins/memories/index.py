@@ -32,8 +32,8 @@ class PointIndex:
     def add(self, points: Array) -> None:
         self._points.extend(points)
 
-    def query(self, goals: Array, k: int) -> tuple[Array, Indices]:
-        """Distances and row numbers, each (goals, min(k, points)), nearest first."""
+    def query(self, goals: Array, k: int, slack: float = 0) -> tuple[Array, Indices]:
+        """Distances and row numbers, each (goals, min(k, points)), nearest first. A `slack` makes it approximate."""
         if k == len(goals) == 1 and 0 < len(self) <= _FEW and goals.shape[1] <= 3:
             distances = cdist(goals, self._points.array, "sqeuclidean")
             least = distances[:, row := distances.argmin(), None]
@@ -49,7 +49,7 @@ class PointIndex:
             rows = np.arange(self._covered, len(self)) + 0 * each
         found, where = [distances], [rows]
         for (start, stop), tree in self._trees.items():
-            answer: Any = tree.query(goals, count := min(k, stop - start))
+            answer: Any = tree.query(goals, count := min(k, stop - start), eps=slack)
             found.append(answer[0].reshape(-1, count))
             where.append(answer[1].reshape(-1, count) + start)
         every = np.concatenate(found, axis=1)

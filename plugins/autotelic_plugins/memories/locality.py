@@ -60,10 +60,10 @@ class Locality(NeighbourhoodMemory, Localities):
     _measured: tuple[int, float] = field(init=False, default=(0, 1.0))
 
     def localities(self, goals: Array) -> tuple[Array, Array, Array]:
-        return self._localities(goals, goals[:, :0], practising=True)
+        return self._localities(goals, goals[:, :0])
 
-    def _localities(self, goals: Array, contexts: Array, practising: bool) -> tuple[Array, Array, Array]:
-        distances, _, members = self._neighbourhoods(goals, contexts, self.candidates, self.members, practising)
+    def _localities(self, goals: Array, contexts: Array) -> tuple[Array, Array, Array]:
+        distances, _, members = self._neighbourhoods(goals, contexts, self.candidates, self.members)
         outcomes = self._points(members)
         # A miss makes a locality as unreliable as a cast that falls at the resting point.
         weight = _WEIGHT / self._extent() if self.variance_weight is None else self.variance_weight
@@ -84,4 +84,4 @@ class Locality(NeighbourhoodMemory, Localities):
         return self._measured[1]
 
     def _answer(self, goals: Array, contexts: Array) -> Array:
-        return self._localities(goals, contexts, practising=False)[0]
+        return self._localities(goals, contexts)[0]

@@ -108,7 +108,12 @@ class EdgeBabbling(Strategy):
             if not self._judge or (action := self._judge.recheck()) is None:
                 break
             self._repeat(action, world)
-        if self._spent + self._head_start < self.opening or not reached or not reached.span.any():
+        if (
+            self._spent + self._head_start < self.opening
+            or not reached
+            or not reached.span.any()
+            or self._has_forgotten()
+        ):
             self._act(world.actions.sample(len(contexts), world.rng), None, world)
         elif self._is_unsure(world):
             goals = self._around("known", len(contexts), world) if world.goal is None else world.goal
@@ -145,6 +150,10 @@ class EdgeBabbling(Strategy):
             self._inherited, self._head_start = len(inherited), min(len(inherited), _HEAD_START)
             self.notice(inherited, world)
 
+    def _has_forgotten(self) -> bool:
+        """Whether the memory holds no outcome, since all that it knew has turned out to be of another body."""
+        return not self.memory.nearest(self._space.rest[None], 1).indices.size
+
     def _is_unsure(self, world: World) -> bool:
         """It checks what it knew of an earlier body, for as long as that is in more doubt than exploring would mend."""
         if not self._judge or not (doubt := self._judge.doubt):
@@ -168,9 +177,6 @@ class EdgeBabbling(Strategy):
         near = self.memory.nearest_in(goals, contexts, NEIGHBOURS)
         if self._head_start > 0 and not (near.indices < self._inherited).any():
             self._head_start /= 2
-        if not near.indices.size:  # All that it knew has turned out to be of another body.
-            self._act(box.sample(len(contexts), rng), None, world)
-            return
         actions = np.array([move.varied(own[0], own, box, rng) for move, own in zip(moves, near.actions, strict=True)])
         noise = rng.standard_normal(actions[aimed].shape)
         if aimed.any():

@@ -1,9 +1,11 @@
 import sys
+from importlib import metadata
+from pathlib import Path
 
 import pytest
 
 import autotelic
-from autotelic.scenarios import fingerprint
+from autotelic.scenarios import fingerprint, fingerprints
 
 STRATEGY = """
 import autotelic
@@ -67,3 +69,30 @@ def test_a_gymnasium_environment_counts(write):
     settings = {"use": "gymnasium", "env": "Cart-v0", "outcome": [0]}
     found = [of("body", [write("env.py", ENVIRONMENT.format(gain=gain))], **settings) for gain in (1, 1, 2)]
     assert found[0] == found[1] != found[2]
+
+
+def test_a_run_records_its_plugins_source_and_libraries(write):
+    plugin = write(
+        "mine.py", STRATEGY.format(top="import pandas", inside="world.act(world.actions.sample(1, world.rng))")
+    )
+    run = autotelic.create("arm-random", settings={"strategy.use": "mine"}, plugins=[plugin])
+    assert [copy.read_text() for copy in run.folder.rglob("*.py")] == [plugin.read_text()]
+    assert run.facts()["versions"]["pandas"] == metadata.version("pandas")
+
+
+def test_an_edit_to_what_only_shows_results_changes_no_fingerprint(write, monkeypatch):
+    def after_editing(file):
+        write(f"ours/{file}", "# A comment.")
+        return fingerprints._installation.__wrapped__()
+
+    monkeypatch.setattr(fingerprints, "_file_of", lambda _: Path("ours/__init__.py"))
+    assert after_editing("__init__.py") == after_editing("tui/app.py") != after_editing("bodies/arm.py")
+
+
+def test_a_fault_in_a_plugins_constructor_keeps_its_traceback(write):
+    text = STRATEGY.format(
+        top="import attrs\n@attrs.define", inside="pass\n    def __attrs_post_init__(self): int('x')"
+    )
+    with pytest.raises(ValueError, match="invalid literal") as caught:
+        autotelic.check("arm-random", settings={"strategy.use": "mine"}, plugins=[write("mine.py", text)])
+    assert caught.traceback[-1].name == "__attrs_post_init__"

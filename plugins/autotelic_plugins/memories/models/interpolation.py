@@ -243,13 +243,11 @@ class Interpolator(NeighbourhoodMemory):
         return _Steps(stepped, shortfalls[best], variances[best], errors[best])
 
     def _models_near(self, goals: Array, contexts: Array) -> tuple[Indices, LocalModels]:
-        _, near, members = self._neighbourhoods(
-            goals, contexts, self.settings.candidates, self.settings.members, practising=True
-        )
+        _, near, members = self._neighbourhoods(goals, contexts, self.settings.candidates, self.settings.members)
         return near, self._models(near.ravel(), np.concatenate(members))
 
     def _kept_models(self, near: Indices) -> tuple[Indices, LocalModels]:
-        """The model around each of the centres `near`. All trials are searched, so it does not depend on the goal."""
+        """The model around each of the centres `near`. It does not depend on the goal, so it is kept."""
         size, inputs = self.settings.members, self._inputs.array
         if len(self._kept) * size * (size + inputs.shape[1] + len(self._rest)) > _KEPT_NUMBERS:
             self._kept.clear()

@@ -7,7 +7,7 @@ from autotelic import Array, Mask
 from autotelic_plugins.memories.models.neighbourhoods import ActionSearch
 
 _NEIGHBOURS = 32
-_POWERS = (2, 4, 8, 16, 32)
+_POWERS = (2, 4, 8, 16)
 _HELD_OUT = 1000
 
 

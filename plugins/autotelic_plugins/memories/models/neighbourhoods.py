@@ -1,21 +1,20 @@
-"""Neighbours among actions. While practising, their cost does not grow with the memory."""
+"""Neighbours among actions, at a cost that hardly grows with the memory."""
 
 import numpy as np
 from attrs import define, field
 
 from autotelic import Array, Box, Indices, Rows, tracked
+from autotelic_plugins.memories.index import PointIndex
 from autotelic_plugins.memories.models.metric import Metric
 from autotelic_plugins.memories.nearest import Nearest
 
 EXACT_UP_TO = 20_000
-"""Up to this many trials, practice searches them all. An answer always does."""
-WINDOW = 24
-"""Beyond that, only those this soon before or after a centre, and those whose outcomes came nearest the same goal."""
+"""Up to this many trials, all are searched. Beyond that, k-d trees are, so that the cost hardly grows."""
+_SLACK = 3.0
+"""The trees skip branches that cannot bring a neighbour 1 + this times as near. Most that they find are the nearest."""
 MOST = 256
 _GOALS_AT_ONCE = 32
 _FOLDS = 10
-_ROOM = 20_000_000
-"""How many distances are held at once."""
 
 
 class ActionSearch:
@@ -25,6 +24,7 @@ class ActionSearch:
         self._metric = metric
         self._centre, self._span = box.centre, np.where(box.span > 0, box.span, 1)
         self._points, self._halves = Rows(box.dimensions, dtype=np.float32), Rows(dtype=np.float32)
+        self._index = PointIndex(box.dimensions)
 
     def scaled(self, actions: Array) -> Array:
         return (actions - self._centre) / self._span
@@ -38,8 +38,8 @@ class ActionSearch:
     def around(self, actions: Array, centres: Indices, k: int) -> Indices:
         """The `k` rows of `actions` nearest each of the rows `centres`, (centres, k), with the centre first."""
         self._catch_up(actions)
-        if len(centres) > 1 and len(centres) * len(actions) > _ROOM:
-            return np.vstack([self.around(actions, half, k) for half in np.array_split(centres, 2)])
+        if len(self._points) > EXACT_UP_TO:
+            return self._around_in_trees(centres, k)
         # |a - b|² / 2 less |a|² / 2, which ranks the same and is one matrix product.
         apart = self._points.array[centres] @ self._points.array.T
         np.subtract(self._halves.array, apart, out=apart)
@@ -53,21 +53,11 @@ class ActionSearch:
         apart = halves - self._stretched(self.scaled(points)).astype(np.float32) @ known.T
         return _lowest(apart, k) if k < len(actions) else np.indices(apart.shape)[1]
 
-    def among(self, actions: Array, centres: Indices, k: int, pools: Indices) -> Indices:
-        """Like `around`, but among each centre's row of `pools` and the trials just before and after it."""
-        offsets = np.r_[-WINDOW:0, 1 : WINDOW + 1]
-        rows = np.hstack([pools, centres[:, None] + offsets])
-        barred = (rows < 0) | (rows >= len(actions))
-        barred[:, : pools.shape[1]] = np.abs(pools - centres[:, None]) <= WINDOW
-        steps = self._stretched((actions.take(rows, axis=0, mode="clip") - actions[centres, None]) / self._span)
-        apart = np.einsum("nmd,nmd->nm", steps, steps)
-        # The pool was chosen for its outcomes. Unrelated actions from it would make any centre look reliable.
-        barred[:, : pools.shape[1]] |= (
-            apart[:, : pools.shape[1]] > apart[:, pools.shape[1] :].mean(axis=1, keepdims=True) / 4
-        )
-        apart[barred] = np.inf
-        nearest = np.take_along_axis(rows, _lowest(apart, min(k - 1, rows.shape[1] - 1)), axis=1)
-        return np.column_stack([centres, nearest.clip(0, len(actions) - 1)])
+    def _around_in_trees(self, centres: Indices, k: int) -> Indices:
+        self._index.add(self._points.array[len(self._index) :])
+        rows = self._index.query(self._points.array[centres], k, _SLACK)[1]
+        others = np.take_along_axis(rows, (rows == centres[:, None]).argsort(axis=1, kind="stable"), axis=1)
+        return np.column_stack([centres, others[:, :-1]])
 
     def _catch_up(self, actions: Array) -> None:
         if len(actions) <= len(self._points):
@@ -147,15 +137,8 @@ class NeighbourhoodMemory(Nearest):
     def _candidates(self, goals: Array, contexts: Array, count: int) -> tuple[Array, Indices]:
         return self._query(goals, contexts, count)
 
-    def _neighbourhoods(
-        self, goals: Array, contexts: Array, count: int, size: int, practising: bool
-    ) -> tuple[Array, Indices, Indices]:
+    def _neighbourhoods(self, goals: Array, contexts: Array, count: int, size: int) -> tuple[Array, Indices, Indices]:
         """Distances and rows (goals, count) of the nearest outcomes, and the `size` rows around each among inputs."""
-        inputs, exact = self._inputs.array, not practising or len(self._inputs) <= EXACT_UP_TO
-        distances, near = self._candidates(goals, contexts, count if exact else max(count, size, WINDOW))
-        centres = near[:, :count]
-        if exact:
-            members = self._search.around(inputs, centres.ravel(), size)
-        else:
-            members = self._search.among(inputs, centres.ravel(), size, near.repeat(centres.shape[1], axis=0))
-        return distances[:, :count], centres, members.reshape(*centres.shape, -1)
+        distances, centres = self._candidates(goals, contexts, count)
+        members = self._search.around(self._inputs.array, centres.ravel(), size)
+        return distances, centres, members.reshape(*centres.shape, -1)
