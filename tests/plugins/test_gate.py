@@ -277,3 +277,24 @@ def test_an_environments_movement_has_its_own_times_or_none(monkeypatch, cli):
     table = np.genfromtxt("t.csv", delimiter=",", names=True)
     np.testing.assert_array_equal(table["step"], np.arange(11))
     assert table["action_0"][-1] == pytest.approx(0.3, abs=0.02)
+
+
+def test_a_model_that_lacks_a_mesh_or_starts_past_a_limit_sends_nothing(write):
+    shape = '<collision><geometry><mesh filename="gone.stl"/></geometry></collision>'
+    path = write("m.urdf", ARM.read_text().replace('<link name="tool0"/>', f'<link name="tool0">{shape}</link>'))
+    with pytest.raises(InputError, match="collision meshes of tool0 are missing"):
+        AskTell("recommended", "real", settings=settings_of(path, "tool0"))
+    assert not Path("real").exists()
+    assert hazard(Mjcf(model=path, outcome="tool0", allowed_contacts=[["tool0"]]), 0, 0, 0) is None
+    past = write("m.xml", SWING.format("", SERVO).replace('range="-2 2"/>', 'range="1 2"/>', 1))
+    with pytest.raises(InputError, match="a would start outside of its range"):
+        hazard(Mjcf(model=past, outcome="tip"), 0)
+
+
+def test_a_urdfs_links_that_meet_in_most_poses_still_collide(write):
+    walls = "".join(
+        f'<collision><origin xyz="{x} {y} .3"/><geometry><box size=".2 .2 .6"/></geometry></collision>'
+        for x, y in ((0.15, 0), (-0.15, 0), (0, 0.15), (0, -0.15))
+    )
+    text = ARM.read_text().replace('<link name="base">', f'<link name="base">{walls}')
+    assert "forearm and base" in hazard(Mjcf(model=write("m.urdf", text), outcome="tool0"), 0, 0.5, 0)

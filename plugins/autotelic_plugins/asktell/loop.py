@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import ArrayLike
 
-from autotelic import Array, InputError, Registry, Run, Trajectory
+from autotelic import Array, Guarded, InputError, Registry, Run, Trajectory
 from autotelic.engine import Caller, StartFrom, amend, first_noise_seed, lay_out, plan_of, source_paths, wire_for
 from autotelic.scenarios import Plugin, Scenario, load_scenario, make_plan, schedule_settings
 from autotelic.storage import JOURNAL, STORE, user_path
@@ -63,7 +63,10 @@ class AskTell:
             raise InputError(f"{folder} {cause}, or go on in a new folder with start_from={str(folder)!r}.")
         if not (folder / STORE).exists():
             caller = Caller(move=Exchange(self._journal).move)
-            lay_out(wire_for(plan, caller), registry, folder, caller)
+            wiring = wire_for(plan, caller)
+            if isinstance(body := wiring.components["body"], Guarded):  # A model that can check nothing says so here.
+                body.rehearse(body.actions.centre, np.zeros(len(body.context_names)))
+            lay_out(wiring, registry, folder, caller)
         self.run = Run(folder)
         refuse_if_changed(self.run, plan, registry)
         self._plan = plan_of(self.run, registry, budget=plan.schedule.budget)

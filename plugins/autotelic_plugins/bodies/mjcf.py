@@ -1,5 +1,6 @@
 """Any MuJoCo model as a body."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -28,7 +29,7 @@ from autotelic import (
 )
 from autotelic_plugins.bodies.models import chains
 from autotelic_plugins.bodies.models.collisions import arm_pairs
-from autotelic_plugins.bodies.models.contacts import Contacts, named_pair
+from autotelic_plugins.bodies.models.contacts import Contacts, named_pair, unchecked_links
 from autotelic_plugins.bodies.models.contexts import RandomStart, Span, random_start
 from autotelic_plugins.bodies.models.controls import Control
 from autotelic_plugins.bodies.models.events import Crossing, Direction, Touch
@@ -43,7 +44,7 @@ from autotelic_plugins.bodies.models.outcomes import (
     things_in,
 )
 from autotelic_plugins.bodies.models.performing import GLANCE, Endings, Performer
-from autotelic_plugins.bodies.models.ranges import beyond_ranges, command_ranges, narrowed, report_jumps, speed_limits
+from autotelic_plugins.bodies.models.ranges import beyond_ranges, command_ranges, jumping, narrowed, speed_limits
 from autotelic_plugins.bodies.models.robot import Robot
 from autotelic_plugins.bodies.models.roles import Roles
 from autotelic_plugins.bodies.models.start import hold, report_faults
@@ -51,6 +52,7 @@ from autotelic_plugins.bodies.simulation.alterations import Alterable
 from autotelic_plugins.bodies.simulation.filming import film_poses, place_of
 from autotelic_plugins.bodies.simulation.moving import Movements
 from autotelic_plugins.bodies.simulation.simulator import Simulator
+from autotelic_plugins.points import listed
 
 MAX_STEPS = 200_000
 _CLEARANCE = 0.005
@@ -156,6 +158,8 @@ class Mjcf(Stateful, Alterable, Guarded, Bundled, Checked, Upgrading):
         False, "Learn with the limits and collisions of versions before 0.3, as the runs that they stored must."
     )
     _size: float = field(init=False)
+    _unfit: str | None = field(init=False)
+    """Why no movement of this model may go to a robot, if none may."""
     _strict: "Mjcf | None" = field(init=False, default=None)
     """This body under all of today's rules and without noise, once a movement has been rehearsed."""
     _random: RandomStart = field(init=False)
@@ -267,6 +271,8 @@ class Mjcf(Stateful, Alterable, Guarded, Bundled, Checked, Upgrading):
             is_strict = self._performer.guard and not (self.legacy or self.noise or self.sensor_noise)
             self._strict = self if is_strict else evolve(self, guarded=True, legacy=False, noise=0, sensor_noise=0)
         strict, performer = self._strict, self._strict._performer
+        if strict._unfit:
+            raise InputError(f"No movement of this model may go to a robot: {strict._unfit}")
         if hazard := beyond_ranges(self._primitive.trajectory(action), strict.primitive):
             return Rehearsal(np.full(len(self._rest), np.nan), hazard)
         movement = self._commanded(action[None])
@@ -386,8 +392,15 @@ class Mjcf(Stateful, Alterable, Guarded, Bundled, Checked, Upgrading):
         self._start = start.ctrl[numbers]
         first = self._start if smooth else None
         ranges = command_ranges(model, driven, self.control_range, smooth or not self.legacy)
-        if first is not None:
-            report_jumps(first, ranges, driven)
+        self._unfit = None
+        if links := unchecked_links(robot, self.allowed_contacts):
+            self._unfit = (
+                f"the collision meshes of {listed(links, 3)} are missing, so nothing can check it. Put them where the "
+                f'model names them or, to do without that check, set allowed_contacts = [["{links[0]}"]].'
+            )
+        if first is not None and (outside := jumping(first, ranges, driven)):
+            self._unfit = f"{listed(outside, 3)} would start outside of its range, and jump. Set `start` within range."
+            logging.getLogger("autotelic").warning(f"In each movement, {self._unfit}")
         self._primitive = Primitive(
             narrowed(ranges, driven, self.ranges, first),
             self.duration,

@@ -88,6 +88,14 @@ def named_parts(model: mujoco.MjModel, key: str, names: Sequence[str]) -> list[P
     return [known[name] for name in names]
 
 
+def unchecked_links(robot: Robot, allowed: Sequence[Sequence[str]]) -> list[str]:
+    """The links whose shapes are missing, but for those that are `allowed` to touch anything."""
+    model = robot.model
+    bodies = {model.body(body).name: body for body in range(model.nbody)}
+    excused = [subtree(model, bodies[names[0]]) for names in allowed if len(names) == 1 and names[0] in bodies]
+    return [link for link in robot.shapeless if not any(within[bodies[link]] for within in excused)]
+
+
 def named_pair(model: mujoco.MjModel, key: str, names: Sequence[str]) -> Pair:
     """The contact of a body or geom with another or, if only one is named, with anything.
 

@@ -55,13 +55,10 @@ def beyond_ranges(commands: Trajectory, allowed: Primitive) -> str | None:
     return None
 
 
-def report_jumps(start: Array, ranges: Array, driven: Sequence[Control]) -> None:
-    """A servo cannot hold a start that lies outside its range."""
-    outside = np.abs(start - start.clip(*ranges.T)) > 0.01 * np.ptp(ranges, axis=1)
-    if names := [control.name for control, jumps in zip(driven, outside, strict=True) if jumps and control.is_servo]:
-        logging.getLogger("autotelic").warning(
-            f"{listed(names, 3)} cannot be commanded to stay at the start, and will jump. Set `start` within range."
-        )
+def jumping(start: Array, ranges: Array, driven: Sequence[Control]) -> list[str]:
+    """The servos that cannot hold the start, since it lies outside their range."""
+    outside = np.abs(start - start.clip(*ranges.T)) > 1e-3 * np.ptp(ranges, axis=1)
+    return [control.name for control, jumps in zip(driven, outside, strict=True) if jumps and control.is_servo]
 
 
 def narrowed(

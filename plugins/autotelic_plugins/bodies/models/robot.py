@@ -36,15 +36,18 @@ class Robot:
         self.files, self._keyframe, self._positions = ModelFiles(path.absolute()), keyframe, positions or {}
         self.speeds: dict[str, float] = {}
         """The file's own limits, by joint."""
+        self.shapeless: list[str] = []
+        """The links whose collision meshes are missing."""
         with self._explained():
             if self.files.is_urdf:
-                (self.spec, self.speeds), self._served = read_urdf(self.files, legacy), None
+                self.spec, self.speeds, self.shapeless = read_urdf(self.files, legacy)
+                self._served = None
             else:
                 self.spec, self._served = self.files.read_mjcf()
         self.spec.option.disableflags &= ~_NEEDED
         self.compile()
         if self.files.is_urdf:
-            exclude_overlaps(self.spec, self.model, self.start)
+            exclude_overlaps(self.spec, self.model, self.start, legacy)
 
     def compile(self) -> None:
         with self._explained():

@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
@@ -24,8 +24,18 @@ _GRAZING = 0.005
 """Links that touch within this of the start, in rad or m, count as overlapping there."""
 
 
-def read_urdf(files: ModelFiles, legacy: bool) -> tuple[mujoco.MjSpec, dict[str, float]]:
-    """The model with all its links and none of its visuals, and the speed limit of each joint that has one.
+class Urdf(NamedTuple):
+    """What a URDF file gives."""
+
+    spec: mujoco.MjSpec
+    speeds: dict[str, float]
+    """The speed limit of each joint that has one."""
+    shapeless: list[str]
+    """The links that lack a collision mesh, since it could not be found or read."""
+
+
+def read_urdf(files: ModelFiles, legacy: bool) -> Urdf:
+    """The model with all its links and none of its visuals.
 
     With `legacy`, only a `<limit>` that has two different sides holds.
     """
@@ -43,7 +53,7 @@ def read_urdf(files: ModelFiles, legacy: bool) -> tuple[mujoco.MjSpec, dict[str,
         element.getparent().remove(element)
     for inertia in robot.xpath("link/inertial/inertia"):
         _mend_inertia(inertia)
-    hulls = _take_meshes(files, robot, folder)
+    hulls, shapeless = _take_meshes(files, robot, folder)
     if not legacy:
         narrow_limits(robot)
     speeds = {joint.get("name"): speed for joint in robot.findall("joint") if (speed := _mend_limit(joint)) > 0}
@@ -56,11 +66,11 @@ def read_urdf(files: ModelFiles, legacy: bool) -> tuple[mujoco.MjSpec, dict[str,
     compiler.fusestatic, compiler.balanceinertia = False, True  # A tool's frame is a link with a fixed joint.
     compiler.boundmass = max(compiler.boundmass, _LIGHTEST)
     compiler.boundinertia = max(compiler.boundinertia, _LEAST_INERTIA)
-    return spec, speeds
+    return Urdf(spec, speeds, shapeless)
 
 
-def exclude_overlaps(spec: mujoco.MjSpec, model: mujoco.MjModel, start: mujoco.MjData) -> None:
-    """Links that a joint connects never collide, nor do those that overlap at the start or in most poses.
+def exclude_overlaps(spec: mujoco.MjSpec, model: mujoco.MjModel, start: mujoco.MjData, legacy: bool) -> None:
+    """Links that a joint connects never collide, nor do those that overlap at the start (`legacy`: or in most poses).
 
     Such overlaps come from rough collision shapes, and would jam the robot. MuJoCo knows the first rule, but not for
     the joints of a base that is fixed to the world.
@@ -73,7 +83,7 @@ def exclude_overlaps(spec: mujoco.MjSpec, model: mujoco.MjModel, start: mujoco.M
     anywhere = np.tile(start.qpos, (_POSES, 1))
     anywhere[:, model.jnt_qposadr[limited]] = Box(*model.jnt_range[limited].T).sample(_POSES, rng)
     nearby = start.qpos + np.r_[0, [_GRAZING] * 10][:, None] * rng.uniform(-1, 1, (11, model.nq))
-    usual = {pair for pair, count in _overlaps(model, anywhere).items() if 2 * count > _POSES}
+    usual = {pair for pair, count in _overlaps(model, anywhere).items() if 2 * count > _POSES} if legacy else set()
     touching = ({*_overlaps(model, nearby)} | usual) - adjacent
     named = [(model.body(one).name, model.body(other).name) for one, other in sorted(adjacent | touching)]
     for one, other in named:
@@ -81,7 +91,7 @@ def exclude_overlaps(spec: mujoco.MjSpec, model: mujoco.MjModel, start: mujoco.M
     if touching:
         pairs = listed([f"{model.body(one).name} and {model.body(other).name}" for one, other in sorted(touching)], 3)
         logging.getLogger("autotelic").warning(
-            f"These links overlap at the start or in most poses, so their contacts are ignored: {pairs}."
+            f"These links overlap at the start, so their contacts are ignored: {pairs}."
         )
 
 
@@ -95,9 +105,9 @@ def _overlaps(model: mujoco.MjModel, poses: Array) -> Counter[tuple[int, ...]]:
     return counts
 
 
-def _take_meshes(files: ModelFiles, robot: Any, folder: str) -> dict[str, Array]:
-    """Give each collision mesh a plain name, and return the vertices of each. MuJoCo collides their convex hulls."""
-    hulls, lost = {}, dict[str, None]()
+def _take_meshes(files: ModelFiles, robot: Any, folder: str) -> tuple[dict[str, Array], list[str]]:
+    """Give each collision mesh a plain name. Returns the vertices of each convex hull, and the links that lost one."""
+    hulls, lost, shapeless = {}, dict[str, None](), []
     for number, mesh in enumerate(robot.xpath("link/collision/geometry/mesh")):
         file = files.find_mesh(reference := mesh.get("filename", ""), folder)
         if file and (hull := _hull(file, file.stat().st_mtime_ns)) is not None:
@@ -106,13 +116,14 @@ def _take_meshes(files: ModelFiles, robot: Any, folder: str) -> dict[str, Array]
         else:
             lost[f"{reference} ({'holds no solid shape' if file else 'not found'})"] = None
             collision = mesh.getparent().getparent()
+            shapeless.append(collision.getparent().get("name"))
             collision.getparent().remove(collision)
     if lost:
         logging.getLogger("autotelic").warning(
             f"{files.path.name}: nothing collides with these meshes: {listed([*lost], 2)}. "
             "Keep the model in its package's folder, or add the folder above that to ROS_PACKAGE_PATH."
         )
-    return hulls
+    return hulls, [*dict.fromkeys(shapeless)]
 
 
 @lru_cache(maxsize=256)
