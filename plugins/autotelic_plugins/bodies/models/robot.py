@@ -38,15 +38,17 @@ class Robot:
         """The file's own limits, by joint."""
         self.shapeless: list[str] = []
         """The links whose collision meshes are missing."""
+        # Before 0.3, a URDF with a default namespace was left to MuJoCo's own reader.
+        self._is_urdf = self.files.is_urdf and not (legacy and self.files.document.tag != "robot")
         with self._explained():
-            if self.files.is_urdf:
+            if self._is_urdf:
                 self.spec, self.speeds, self.shapeless = read_urdf(self.files, legacy)
                 self._served = None
             else:
                 self.spec, self._served = self.files.read_mjcf()
         self.spec.option.disableflags &= ~_NEEDED
         self.compile()
-        if self.files.is_urdf:
+        if self._is_urdf:
             exclude_overlaps(self.spec, self.model, self.start, legacy)
 
     def compile(self) -> None:
@@ -54,7 +56,7 @@ class Robot:
             self.model = self.spec.compile(vfs=self._served)
         self.key, self.controls = keyframe_number(self.model, self._keyframe), controls_of(self.model)
         try:
-            self.start = start_state(self.model, self.key, self._positions, self.files.is_urdf)
+            self.start = start_state(self.model, self.key, self._positions, self._is_urdf)
         except mujoco.FatalError as error:
             raise cannot_simulate(error) from None
 
