@@ -21,7 +21,7 @@ from autotelic_plugins.evaluations import reach
 from autotelic_plugins.files.demonstrations import read_demonstrations
 from autotelic_plugins.files.made_for import traits
 from autotelic_plugins.reports import drawing, page
-from autotelic_plugins.studies import design
+from autotelic_plugins.studies import design, running
 from autotelic_plugins.survey.cache import cached_goals
 from autotelic_plugins.teachers import repertoire
 
@@ -81,6 +81,21 @@ def read_once(monkeypatch):
         lambda **given: _entry_points("autotelic", *sys.path) if given == ours else find(**given),
     )
     monkeypatch.setattr(repertoire, "read_demonstrations", _read_once)
+
+
+@pytest.fixture(autouse=True)
+def studies_in_this_process(request, monkeypatch):
+    """Starting a study's workers takes longer than its small runs. A test that is marked `workers` gets real ones."""
+
+    def run_here(jobs, _):
+        for job in jobs:
+            level = (log := logging.getLogger("autotelic")).level
+            failure = job.execute()
+            log.setLevel(level)
+            yield job, failure
+
+    if not request.node.get_closest_marker("workers"):
+        monkeypatch.setattr(running, "run_locally", run_here)
 
 
 @pytest.fixture

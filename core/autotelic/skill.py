@@ -44,6 +44,7 @@ FORWARD_MODEL = "regression"
 """The plugin that predicts for a memory that cannot."""
 TOLERANCE = 0.05
 """How far from its goal a trajectory may end by default, as a share of the extent of the outcomes that were reached."""
+_ROUNDING = 1e-9
 
 
 class Skill:
@@ -132,7 +133,7 @@ class Skill:
         Args:
             contexts: For a body that has them: one row, or one for each goal.
         """
-        rows = _rows(goals, self.dimensions, "goal")
+        rows = self._goals(goals)
         seen = self._contexts(contexts, len(rows))
         with one_blas_thread():
             return self.memory.suggest(rows) if seen is None else self.memory.suggest_in(rows, seen)
@@ -167,7 +168,7 @@ class Skill:
         self, goal: ArrayLike, rate: float = RATE, context: ArrayLike | None = None, tolerance: float | None = None
     ) -> tuple[Trajectory, Attempts]:
         """What `trajectory` gives, and the attempt that playing it is expected to make."""
-        goals = _rows(goal, self.dimensions, "goal")
+        goals = self._goals(goal)
         if len(goals) > 1:
             raise InputError(f"A trajectory leads to one goal, not to {len(goals)}.")
         if tolerance is not None and not tolerance > 0:
@@ -201,7 +202,7 @@ class Skill:
         Args:
             contexts: To put the body into. By default, one that has contexts begins in random ones.
         """
-        rows, tester = _rows(goals, self.dimensions, "goal"), body or self._tester
+        rows, tester = self._goals(goals), body or self._tester
         with one_blas_thread():
             if isinstance(tester, Driving):
                 self._refuse_context(contexts)
@@ -215,7 +216,7 @@ class Skill:
 
     def film(self, goal: ArrayLike, context: ArrayLike | None = None) -> Film:
         """The attempt that `reach` makes at one goal."""
-        row, tester = _rows(goal, self.dimensions, "goal")[:1], self._tester
+        row, tester = self._goals(goal)[:1], self._tester
         if isinstance(tester, Driving):
             self._refuse_context(context)
             with one_blas_thread():
@@ -228,6 +229,12 @@ class Skill:
             self.space.whole(row, len(self.body.rest)),
         )
         return tester.film_from(starts.states[0], action, seed, whole) if starts else tester.film(action, seed, whole)
+
+    def _goals(self, given: ArrayLike) -> Array:
+        rows = _rows(given, self.dimensions, "goal")
+        if any(not rows[:, axes].any(axis=1).all() for axes in self.space.quaternions):
+            raise InputError("A goal's orientation is a quaternion (w, x, y, z), which cannot be all zeros.")
+        return rows
 
     def _expected(self, goals: Array, actions: Array, contexts: Array | None) -> Array:
         """The outcome of an action that no model rehearsed: tried on the run's body if possible, else predicted."""
@@ -250,6 +257,8 @@ class Skill:
             reached = self.space.embed(self.space.of(self._knowledge.trials))
             points = np.vstack([reached[~np.isnan(reached[:, 0])], self.space.embed(self.space.rest)])
             tolerance = TOLERANCE * np.ptp(np.quantile(points, [0.02, 0.98], axis=0), axis=0).max()
+            if tolerance < _ROUNDING * (1 + np.abs(points).max()):
+                raise InputError("Hardly any trial has moved the outcome yet, so no goal can be reached. Learn longer.")
         if error > tolerance:
             units = {*self.space.units}
             unit = f" {units.pop()}".rstrip() if len(units) == 1 and self.space.weights is None else ""

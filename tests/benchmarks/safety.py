@@ -147,12 +147,11 @@ def measure(name):
                 continue
             table = np.loadtxt(file, delimiter=",", skiprows=1)
             written.append(player.play(file.read_text().partition("\n")[0].split(",")[1:], table[:, 0], table[:, 1:]))
-            said = tried.checked_movement(goal)[1].outcomes[0], tried.reach(goal).outcomes[0]
-            gaps.append(np.linalg.norm(written[-1][-1] - np.array(said), axis=1) * 1000)
+            gaps.append(np.linalg.norm(written[-1][-1] - tried.reach(goal).outcomes[0]) * 1000)
         withheld = loop.run.summary()["withheld"]
     return (
         f"| {name} | questions | {worst(asked)} | {withheld} | |\n"
-        f"| | files | {worst(written)} | {refused} | {np.max(gaps, axis=0)[0]:.2g} ({np.max(gaps, axis=0)[1]:.2g}) |"
+        f"| | files | {worst(written)} | {refused} | {np.max(gaps):.2g} |"
     )
 
 

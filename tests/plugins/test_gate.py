@@ -298,3 +298,31 @@ def test_a_urdfs_links_that_meet_in_most_poses_still_collide(write):
     )
     text = ARM.read_text().replace('<link name="base">', f'<link name="base">{walls}')
     assert "forearm and base" in hazard(Mjcf(model=write("m.urdf", text), outcome="tool0"), 0, 0.5, 0)
+
+
+def test_arms_on_a_long_rail_are_no_fingers_and_a_hand_on_a_cart_is_no_foot(write):
+    link = '<body name="{0}" pos="{1}"><joint name="{0}" axis="{2}"/>'
+    link += '<geom type="capsule" size=".02" fromto="0 0 0 .4 0 0"/></body>'
+    servo = '<position joint="{}" kp="200" dampratio="1" ctrlrange="-2 2"/>'.format
+    model = (
+        '<mujoco><option integrator="implicitfast"/><worldbody>{}</worldbody><actuator>{}</actuator></mujoco>'.format
+    )
+    arms = link.format("a", "0 .1 0", "0 0 1") + link.format("b", "0 -.1 0", "0 0 1")
+    rail = f'<body><joint name="rail" type="slide" axis="1 0 0" range="-2 2"/><geom size=".01"/>{arms}</body>'
+    body = Mjcf(model=write("m.xml", model(rail, servo("rail") + servo("a") + servo("b"))), outcome="a", knots=1)
+    assert "b and a would collide" in hazard(body, 0, -0.4, 0.4)
+    hand = link.format("hand", ".15 0 .25", "0 1 0")
+    cart = '<geom type="plane" size="1 1 1"/>'
+    cart += f'<body pos="0 0 .05"><freejoint/><geom type="box" size=".2 .2 .05"/>{hand}</body>'
+    body = Mjcf(model=write("m.xml", model(cart, servo("hand"))), outcome="hand", knots=1)
+    assert (hazard(body, 0.1), "hand and geom 0 would collide" in hazard(body, 0.6)) == (None, True)
+
+
+def test_parts_that_start_just_the_clearance_apart_may_move_and_a_stuck_model_says_why(write, notices):
+    table = '<geom name="table" type="box" size="1 1 .1" pos="0 0 {}"/>'.format
+    actions = np.linspace(-1, 1, 40)[:, None]
+    body = Mjcf(model=write("m.xml", SWING.format(table(0.875), SERVO)), outcome="tip", duration=0.1, max_speed=9)
+    assert not body.perform(actions / 2, np.arange(40)).missed.any()
+    body = Mjcf(model=write("m.xml", SWING.format(POST, SERVO)), outcome="tip", ranges={"a": (1.6, 2)}, max_speed=9)
+    assert body.perform(actions, np.arange(40)).missed.all()
+    assert "most often because arm and post would collide" in notices.text

@@ -176,7 +176,7 @@ def test_the_error_does_not_jump_where_the_search_turns_to_trees():
     trials, errors = arm_trials(EXACT_UP_TO + 1), []
     goals = PlanarArm().perform(np.random.default_rng(1).uniform(-0.8, 0.8, (100, 7)), None).outcomes
     for known in (trials[:-1], trials):
-        memory = fresh("regression")
+        memory = Regression(PlanarArm(), adapt=False)  # Watching for a change would take most of the time.
         memory.add(known)
         errors.append(
             np.median(np.linalg.norm(PlanarArm().perform(memory.suggest(goals), None).outcomes - goals, axis=1))

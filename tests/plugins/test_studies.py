@@ -36,6 +36,7 @@ def conditions(*sources, settings=None, vary=None):
     return design(sources, Registry(), "0", settings or {}, vary or {}).conditions(Registry())
 
 
+@pytest.mark.workers
 def test_a_study_gives_the_runs_of_run_and_repeats_none(cli, same):
     words = ["compare", "arm-random", "arm-goal-babbling", "--budget", 1000, "--jobs", 2]
     first = json.loads(cli(*words, "--seeds", "0-1", "--json").out)
@@ -71,6 +72,7 @@ def test_a_changed_scenario_or_input_is_never_mixed_in(write):
 @pytest.mark.parametrize(
     ("harm", "message"), [("raise KeyError('mine')", "KeyError: 'mine'"), ("os._exit(9)", "process died")]
 )
+@pytest.mark.workers
 def test_a_failed_run_loses_no_other_and_is_taken_up_again(cli, write, harm, message):
     write("p.py", FRAGILE.format(mark=write("mark", "").resolve().as_posix(), harm=harm))
     words = [
@@ -96,6 +98,7 @@ def test_a_failed_run_loses_no_other_and_is_taken_up_again(cli, write, harm, mes
     assert [len(runs) for runs in json.loads(cli(*words).out)["conditions"].values()] == [1, 1]
 
 
+@pytest.mark.workers
 def test_a_class_from_a_notebook_works_in_a_study():
     @define
     class StandStill(Strategy):
@@ -249,6 +252,7 @@ class Reader(autotelic.Strategy):
 """
 
 
+@pytest.mark.workers
 def test_a_data_file_that_is_read_late_makes_a_study_stale(write, same):
     data = write("shrink.txt", "1").resolve()
     options = {"plugins": [write("p.py", READER.format(file=str(data)))], "settings": {"strategy.use": "reader"}}
@@ -272,6 +276,7 @@ class Kicker(autotelic.Body):
 """
 
 
+@pytest.mark.workers
 def test_a_change_of_body_that_the_first_seed_does_not_show_makes_a_study_stale(write):
     data, options = write("kick.txt", "3").resolve(), {"budget": 5, "jobs": 1, "seeds": "0-7"}
     options |= {"plugins": [write("p.py", KICKER.format(file=str(data)))]}
@@ -286,6 +291,7 @@ def test_a_change_of_body_that_the_first_seed_does_not_show_makes_a_study_stale(
     assert max(largest()) == pytest.approx(max(before) * 2 / 3)
 
 
+@pytest.mark.workers
 def test_runs_of_code_that_is_edited_meanwhile_are_set_aside(write):
     text = FRAGILE.format(mark="", harm="pass")
     options = {"plugins": [write("p.py", text)], "settings": {"strategy.use": "fragile"}, "budget": 5, "jobs": 1}
@@ -365,6 +371,7 @@ def test_a_conditions_own_settings_win_over_the_files_but_not_the_commands(write
     assert joints == [[3, 5], [9, 9]]
 
 
+@pytest.mark.workers
 def test_a_changed_helper_or_order_of_options_is_another_condition(write, monkeypatch, tmp_path):
     def home(scenario, **options):
         return Home.of(tmp_path, autotelic.check(scenario, **options)).folder

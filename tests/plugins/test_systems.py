@@ -125,6 +125,7 @@ def test_the_worker_of_the_terminal_ui_leaves_standard_input_free(write):
     assert run.facts()["finished"]
 
 
+@pytest.mark.workers
 def test_making_test_goals_tells_its_progress_also_from_a_studys_workers():
     told = []
     with listening(lambda *step: told.append(step)):

@@ -70,16 +70,16 @@ class Space:
 
     def embed(self, points: Array) -> Array:
         """Points (..., dimensions) where the distance is Euclidean, as search trees and models need them."""
-        if not (self.angles or self._quaternions):
+        if not (self.angles or self.quaternions):
             return self.weighted(points)
         angles, plain, sines = list(self.angles), np.array(points, dtype=float), np.zeros(np.shape(points))
         radians = points[..., angles] * self._radians
         plain[..., angles] = np.cos(radians) / self._radians
         sines[..., angles] = np.sin(radians) / self._radians
         weights, turns = self.weighted(np.ones(self.dimensions)), []
-        for axes in self._quaternions:
+        for axes in self.quaternions:
             turns.append(weights[axes].mean() * _outer(points[..., axes]))
-        kept = np.delete(self.weighted(plain), [axis for axes in self._quaternions for axis in axes], axis=-1)
+        kept = np.delete(self.weighted(plain), [axis for axes in self.quaternions for axis in axes], axis=-1)
         return np.concatenate([kept, self.weighted(sines)[..., angles], *turns], axis=-1)
 
     def distance(self, goals: Array, outcomes: Array) -> Array:
@@ -90,7 +90,7 @@ class Space:
     def difference(self, points: Array, origins: Array) -> Array:
         """`points` − `origins`, with angles and orientations taken the short way round."""
         steps = points - origins
-        for axes in self._quaternions:
+        for axes in self.quaternions:
             opposed = (points[..., axes] * origins[..., axes]).sum(axis=-1, keepdims=True) < 0
             steps[..., axes] -= 2 * opposed * points[..., axes]
         if angles := list(self.angles):
@@ -104,7 +104,7 @@ class Space:
         if len({*kinds}) < 2:
             return {}
         steps = self.difference(outcomes, goals)
-        for axes in self._quaternions:
+        for axes in self.quaternions:
             chords = np.linalg.norm(_outer(goals[:, axes]) - _outer(outcomes[:, axes]), axis=1)
             steps[:, axes] = 0
             steps[:, axes[0]] = 2 * np.arcsin(np.minimum(chords / 2, 1))
@@ -135,7 +135,8 @@ class Space:
         return np.array([radians_in(self.units[axis]) or 1 for axis in self.angles])
 
     @cached_property
-    def _quaternions(self) -> list[list[int]]:
+    def quaternions(self) -> list[list[int]]:
+        """The four axes of each orientation."""
         axes = [axis for axis, unit in enumerate(self.units) if unit == QUATERNION]
         return [axes[first : first + 4] for first in range(0, len(axes) - 3, 4)]
 

@@ -34,10 +34,10 @@ class Gate:
         samples = _sampled(self.mover, action, rate)
         outcomes = []
         if self.model:
-            for played, how in ((None, ""), (samples, f" when it is played at {rate:g} samples per second")):
+            for played, how in ((None, ""), (samples, f"at {rate:g} samples per second, ")):
                 rehearsal = self.model.rehearse(action, context, played)
                 if rehearsal.hazard:
-                    raise HazardError(rehearsal.hazard + how)
+                    raise HazardError(how + rehearsal.hazard)
                 outcomes.append(rehearsal.outcome)
         return evolve(samples, joints=headings_of(samples)), outcomes
 

@@ -38,7 +38,7 @@ class Journal:
 
     def write(self, **event: Any) -> None:
         with self._path.open("a", encoding="utf-8") as file:
-            file.write(f"\n{json.dumps(event)}")
+            file.write("\n" * bool(file.tell()) + json.dumps(event))  # The line before may have been cut short.
             file.flush()
             sync(file.fileno())
         self._note(event)

@@ -134,7 +134,7 @@ class AskTell:
         self._revise(key, answer_of(self._body, outcome, made))
 
     def take_back(self, trial: int | None = None) -> None:
-        """Withdraw an answer, by default the latest. Its movement is asked for again next, at no cost of budget."""
+        """Withdraw an answer, by default the latest. Its movement is asked for again next, if that is safe, for free."""
         self._revise(
             self._answered(trial, self._journal.taken_back), answer_of(self._body, None, None) | {"taken_back": True}
         )
@@ -199,6 +199,8 @@ class AskTell:
         keys = [
             key for key in self._journal.told if (key not in passed if trial is None else self._trial(key) == trial)
         ]
+        if not keys and trial is not None and str(self._first + trial) in self._journal.withheld:
+            raise InputError(f"Trial {trial} was withheld from the robot, so it has no answer to change.")
         if not keys:
             raise InputError("Nothing has been told yet." if trial is None else f"Trial {trial} has not been told.")
         return keys[-1]

@@ -1,6 +1,7 @@
 """Any MuJoCo model as a body."""
 
 import logging
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -55,6 +56,7 @@ from autotelic_plugins.bodies.simulation.simulator import Simulator
 from autotelic_plugins.points import listed
 
 MAX_STEPS = 200_000
+_FIRST_TRIALS = 40
 _CLEARANCE = 0.005
 """Metres, by default. A robot that is shorter than half a metre keeps a hundredth of its length."""
 
@@ -158,6 +160,7 @@ class Mjcf(Stateful, Alterable, Guarded, Bundled, Checked, Upgrading):
         False, "Learn with the limits and collisions of versions before 0.3, as the runs that they stored must."
     )
     _size: float = field(init=False)
+    _first_hazards: list[str | None] = field(init=False, factory=list)
     _unfit: str | None = field(init=False)
     """Why no movement of this model may go to a robot, if none may."""
     _strict: "Mjcf | None" = field(init=False, default=None)
@@ -282,7 +285,7 @@ class Mjcf(Stateful, Alterable, Guarded, Bundled, Checked, Upgrading):
         endings = performer.run(evolve(movement, poses=strict._poses(context[None])))
         hazard = "the simulation would diverge" if endings.diverged[0] else endings.hazards[0]
         if hazard and not self._performer.guard:
-            hazard += ". It learns to avoid that with guarded = true in [body]"
+            hazard += " (with guarded = true in [body], the learner avoids that)"
         return Rehearsal(strict._outcomes(endings)[0], hazard)
 
     def film(self, action: Array, seed: int, goal: Array) -> Film:
@@ -327,10 +330,23 @@ class Mjcf(Stateful, Alterable, Guarded, Bundled, Checked, Upgrading):
     def _simulate(self, actions: Array, movements: Movements, seeds: Indices) -> Trials:
         endings = self._performer.run(movements)
         outcomes = self._outcomes(endings)
+        self._note_hazards(endings.hazards)
         if self.sensor_noise:
             draws = [np.random.default_rng([seed, 1]).standard_normal(outcomes.shape[1]) for seed in seeds.tolist()]
             outcomes += self.sensor_noise * np.array(draws)
         return Trials(actions, outcomes, endings.diverged)
+
+    def _note_hazards(self, hazards: Sequence[str | None]) -> None:
+        """Say why, if nearly all of the first trials break a rule."""
+        if len(self._first_hazards) >= _FIRST_TRIALS:
+            return
+        self._first_hazards += hazards
+        broken = Counter(filter(None, self._first_hazards))
+        if len(self._first_hazards) >= _FIRST_TRIALS and broken.total() > 0.9 * len(self._first_hazards):
+            logging.getLogger("autotelic").warning(
+                f"Nearly all movements are misses, most often because {broken.most_common(1)[0][0]}. "
+                "Change `start` or `ranges` in [body] or, if that does no harm, name it in `allowed_contacts`."
+            )
 
     def _driven(self, chosen: list[Control]) -> list[Control]:
         """Settles `movement`. A smooth one leaves a servo's further inputs, such as its target speed, at rest."""

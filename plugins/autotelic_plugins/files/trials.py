@@ -93,9 +93,12 @@ def read_csv(path: Path, body: Description, seed: int) -> Trials:
             ("context", body.context_names, len(body.context_names)),
         )
     )
+    units = (meaning or {}).get("axis_units", body.axis_units)
+    if len(units) != len(outcomes):
+        raise InputError(f"{note} is of another export: it has {len(units)} outcomes, and {path.name} {len(outcomes)}.")
     trials = Trials(
         sheet.numbers(actions, [""] * len(actions)),
-        sheet.numbers(outcomes, (meaning or {}).get("axis_units", body.axis_units), gaps=True),
+        sheet.numbers(outcomes, units, gaps=True),
         contexts=sheet.numbers(contexts, [""] * len(contexts)) if contexts else None,
     )
     for column in sheet.named("episode"):  # An export gives inherited trials the episode −1.

@@ -121,7 +121,7 @@ def _notes(runs: Sequence[Run], values: Sequence[float], metric: str) -> list[st
     unscored = sum(map(math.isnan, values)) - (seeds - len(runs)) if metric else 0
     counts = {
         "failed or are unfinished, and are not in its mean": seeds - len(runs),
-        f"gave no {metric}, and are not in its mean": unscored,
+        f"gave no {metric} value, and are not in its mean": unscored,
         f"gave an infinite {metric}": sum(map(math.isinf, values)),
         "have a body that does not repeat, so they cannot be reproduced": sum(s["repeats"] is False for s in summaries),
         "were resumed inexactly": sum(bool(summary["inexact_resumes"]) for summary in summaries),

@@ -23,6 +23,8 @@ Geoms = tuple[int, int]
 Sides = tuple[Mask, Mask]
 """Two sets of geoms. They stand for each pair that has one geom in either."""
 _TOUCHING = 1e-6
+_PLAY = 0.25
+"""Parts that start near each other may come nearer by this share of the clearance, or by half of their distance."""
 _SAGGING = 0.2
 """Seconds in which servos that hold the start settle under the robot's weight."""
 
@@ -33,7 +35,7 @@ def collision_pairs(
     """Each link against the other links and the fixed things and, to `spare_objects`, against loose ones too.
 
     Exempt are the `allowed` pairs, the contacts within a gripper, those of feet with the floor, and those at the
-    start. Parts that start nearer than the clearance must keep half of their first distance.
+    start. Parts that start about as near as the clearance, or nearer, keep some play.
     """
     model = robot.model
     links = roles.robot[model.geom_bodyid]
@@ -43,7 +45,7 @@ def collision_pairs(
     for names in allowed:
         sides = [part.geoms(model) for part in named_parts(model, "allowed_contacts", names)]
         exempt.append((sides[0], sides[1] if len(sides) == 2 else obstacles))
-    _look_ahead(robot, links, clearance)
+    _look_ahead(robot, links, (1 + _PLAY) * clearance)
     return _pairs(robot, (links, obstacles), exempt, clearance, _settled_gaps(robot))
 
 
@@ -54,8 +56,8 @@ def arm_pairs(robot: Robot, first: int, last: int) -> list[Pair]:
     return _pairs(robot, (arm, np.ones_like(arm)), [(hand, hand)], np.inf, touching)
 
 
-def _look_ahead(robot: Robot, geoms: Mask, clearance: float) -> None:
-    """Let MuJoCo report whatever comes within the clearance of these geoms. Such a `gap` exerts no force.
+def _look_ahead(robot: Robot, geoms: Mask, distance: float) -> None:
+    """Let MuJoCo report whatever comes within this distance of these geoms. Such a `gap` exerts no force.
 
     Adhesion does act within the gap, so parts that have it keep their own.
     """
@@ -63,9 +65,9 @@ def _look_ahead(robot: Robot, geoms: Mask, clearance: float) -> None:
     sticky = model.actuator_trnid[model.actuator_trntype == int(mujoco.mjtTrn.mjTRN_BODY), 0]
     geoms = geoms & ~np.isin(model.geom_bodyid, sticky) & (model.geom_adhesion == 0)
     for geom in robot.spec.geoms:
-        geom.gap += clearance * geoms[geom.id]
+        geom.gap += distance * geoms[geom.id]
     for pair in robot.spec.pairs:
-        pair.gap += clearance * (geoms[model.pair_geom1[pair.id]] or geoms[model.pair_geom2[pair.id]])
+        pair.gap += distance * (geoms[model.pair_geom1[pair.id]] or geoms[model.pair_geom2[pair.id]])
     robot.compile()
 
 
@@ -103,7 +105,7 @@ def _pairs(
     touching: dict[str, None] = {}
     for geoms, margin in margins.items():
         first_gap = first_gaps.get(geoms, np.inf)
-        keep = clearance if first_gap >= clearance else first_gap / 2
+        keep = min(clearance, max(first_gap / 2, first_gap - _PLAY * clearance)) if first_gap < np.inf else clearance
         is_exempt = any(_joins(sides, geoms) for sides in exempt)
         if first_gap < _TOUCHING and not is_exempt:
             touching[_name(model, geoms)] = None

@@ -10,6 +10,8 @@ from autotelic_plugins.bodies.models.robot import Robot
 
 _FREE = int(mujoco.mjtJoint.mjJNT_FREE)
 _SLIDE = int(mujoco.mjtJoint.mjJNT_SLIDE)
+_LONGEST_FINGER = 0.2
+"""Metres. The branches of a fork that are longer than this are arms or legs."""
 _GROUND = [int(mujoco.mjtGeom.mjGEOM_PLANE), int(mujoco.mjtGeom.mjGEOM_HFIELD)]
 
 
@@ -22,9 +24,10 @@ class Roles:
     fixed: Mask
     """What no joint moves, which includes the base of an arm."""
     grippers: list[Mask]
-    """Each short fork at the end of a long chain of links."""
+    """Each fork of short fingers, with the link that it branches from."""
     feet: Mask
-    """The last links of a robot whose base is free to move."""
+    """The last links of a robot whose base is free to move, if they start near its lowest point and are no fingers."""
+    has_fixed_base: bool
     actuated: set[int]
     """The joints that some actuator moves."""
     size: float
@@ -40,25 +43,30 @@ class Roles:
         links = np.flatnonzero(own & (model.body_jntnum > 0))
         branches = np.bincount(model.body_weldid[model.body_parentid[links]], minlength=model.nbody)
 
-        forks = {link: subtree(model, link) for link in links.tolist() if branches[link] > 1}
-        grippers = [fork for link, fork in forks.items() if ends[fork].max() < 1.5 * starts[link]]
+        size = float(ends[own].max(initial=0)) or 1.0
 
-        roaming = [trees[link] for link in links.tolist() if _roams(model, link, actuated)]
-        feet = np.isin(trees, roaming) & (branches[model.body_weldid] == 0)
-        return cls(own, trees < 0, grippers, feet, actuated, float(ends[own].max(initial=0)) or 1.0)
+        grippers = []
+        for link in links[branches[links] > 1].tolist():
+            fingers = links[model.body_weldid[model.body_parentid[links]] == link].tolist()
+            longest = max(ends[subtree(model, finger)].max() - starts[finger] for finger in fingers)
+            if longest < min(_LONGEST_FINGER, starts[link] / 2):
+                grippers.append(subtree(model, link))
 
-    @property
-    def has_fixed_base(self) -> bool:
-        return not self.feet.any()
+        roaming = np.isin(trees, [trees[link] for link in links.tolist() if _roams(model, link, actuated)])
+        heights = np.full(model.nbody, np.inf)
+        np.minimum.at(heights, model.body_weldid[model.geom_bodyid], robot.start.geom_xpos[:, 2])
+        is_low = heights[model.body_weldid] <= heights[roaming].min(initial=np.inf) + size / 4
+        feet = roaming & is_low & (branches[model.body_weldid] == 0) & ~np.any(grippers, axis=0)
+        return cls(own, trees < 0, grippers, feet, not roaming.any(), actuated, size)
 
     def floors(self, model: mujoco.MjModel, start: mujoco.MjData) -> Mask:
-        """The geoms that feet may stand on: planes, height fields, and fixed shapes that lie below all feet."""
+        """The geoms that feet may stand on: planes, height fields, and fixed shapes that lie below the robot."""
         upward = start.geom_xmat[:, 6:]
         centres, halves = np.split(model.geom_aabb, 2, axis=1)
         tops = start.geom_xpos[:, 2] + (upward * centres + np.abs(upward) * halves).sum(axis=1)
-        lowest_foot = start.geom_xpos[self.feet[model.geom_bodyid], 2].min(initial=np.inf)
+        lowest = start.geom_xpos[self.robot[model.geom_bodyid], 2].min(initial=np.inf)
         is_ground = np.isin(model.geom_type, _GROUND) & (upward[:, 2] > 0.5)
-        return np.asarray(self.fixed[model.geom_bodyid] & (is_ground | (tops < lowest_foot)))
+        return np.asarray(self.fixed[model.geom_bodyid] & (is_ground | (tops < lowest)))
 
 
 def _roams(model: mujoco.MjModel, link: int, actuated: set[int]) -> bool:
