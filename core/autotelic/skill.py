@@ -25,7 +25,7 @@ from autotelic.api.records import Attempts, Prediction, Trajectory, Trials
 from autotelic.api.spaces import LearnedSpace, Space
 from autotelic.api.states import Starts, Stateful
 from autotelic.engine.feeding import feed
-from autotelic.engine.gate import RATE, Gate
+from autotelic.engine.gate import RATE, Gate, refuse_if_far
 from autotelic.engine.outcomes import readable, roll_out
 from autotelic.engine.running import described, plan_of
 from autotelic.engine.same_body import BodyCheck
@@ -42,9 +42,6 @@ from autotelic.storage.skills import Knowledge, read_skill, write_skill
 
 FORWARD_MODEL = "regression"
 """The plugin that predicts for a memory that cannot."""
-TOLERANCE = 0.05
-"""How far from its goal a trajectory may end by default, as a share of the extent of the outcomes that were reached."""
-_ROUNDING = 1e-9
 
 
 class Skill:
@@ -183,7 +180,7 @@ class Skill:
         else:
             outcomes = self._expected(goals, actions, contexts)
         errors = self.space.distance(goals, outcomes)
-        self._refuse_if_far(errors.max(), tolerance)
+        refuse_if_far(errors.max(), tolerance, self.space, self._knowledge.trials)
         return commands, Attempts(goals, actions, outcomes[-1:], errors[-1:], contexts)
 
     def predict(self, actions: ArrayLike, contexts: ArrayLike | None = None) -> Prediction:
@@ -249,24 +246,6 @@ class Skill:
             )
         expected = self.predict(actions, contexts)
         return np.where(np.asarray(expected.miss_chances)[:, None] < 0.5, expected.outcomes, np.nan)
-
-    def _refuse_if_far(self, error: float, tolerance: float | None) -> None:
-        if np.isnan(error):
-            raise InputError("The movement to this goal is expected to have no outcome. Try another, or learn longer.")
-        if tolerance is None:
-            reached = self.space.embed(self.space.of(self._knowledge.trials))
-            points = np.vstack([reached[~np.isnan(reached[:, 0])], self.space.embed(self.space.rest)])
-            tolerance = TOLERANCE * np.ptp(np.quantile(points, [0.02, 0.98], axis=0), axis=0).max()
-            if tolerance < _ROUNDING * (1 + np.abs(points).max()):
-                raise InputError("Hardly any trial has moved the outcome yet, so no goal can be reached. Learn longer.")
-        if error > tolerance:
-            units = {*self.space.units}
-            unit = f" {units.pop()}".rstrip() if len(units) == 1 and self.space.weights is None else ""
-            raise InputError(
-                f"The movement is expected to end {error:.3g}{unit} from its goal, and the tolerance is "
-                f"{tolerance:.3g}{unit}. The goal may be out of reach, or in other units than "
-                f"{', '.join(self.space.labels[:7])}. If not, learn longer or give a wider tolerance."
-            )
 
     def _refuse_context(self, given: ArrayLike | None) -> None:
         if given is not None:

@@ -12,6 +12,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+from attrs import define
 from loky import get_reusable_executor
 
 import autotelic
@@ -33,6 +34,11 @@ ALTERATIONS = {"a little": (1.1, 0.9), "much": (1.3, 0.8)}
 PAIRS = [(2, 5), (2, 4), (2, 3), (5, 2), (4, 2), (3, 2)]
 DAMAGES = [*((joint, None) for joint in range(2, 6)), *((None, joint) for joint in range(2, 6)), *PAIRS]
 TARGETS = [(0, 0.62), (0, 0.5), (0.15, 0.45)]
+POSTS = {
+    "a post": {"radius": 0.1},
+    "a thin post": {"radius": 0.04},
+    "a post that deflects": {"radius": 0.1, "deflects": True},
+}
 PENDULUM = {"use": "gymnasium", "env": "Pendulum-v1", "outcome": [0, 1], "steps": 20}
 CONTEXTS = {
     "mounted arm": ("mounted-arm", {}),
@@ -41,12 +47,14 @@ CONTEXTS = {
 }
 
 
-def run(folder, scenario, seed, budget, every=None, start_from=None, **tables):
+def run(folder, scenario, seed, budget, every=None, start_from=None, plugins=(), **tables):
     if not folder.exists():
         settings = {f"{table}.{key}": value for table, values in tables.items() for key, value in values.items()}
         settings["run.evaluate_every"] = budget if every is None else every
-        autotelic.create(scenario, seed=seed, budget=budget, settings=settings, out=folder, start_from=start_from)
-    return autotelic.resume(folder, budget=budget, threads=1)
+        autotelic.create(
+            scenario, seed=seed, budget=budget, settings=settings, out=folder, start_from=start_from, plugins=plugins
+        )
+    return autotelic.resume(folder, budget=budget, threads=1, plugins=plugins)
 
 
 def errors(stored):
@@ -127,6 +135,33 @@ def slipped(out, seed):
     return {("7 joints", "200 actions after"): found[at + 200]}
 
 
+@define
+class Post(autotelic.Body):
+    """An arm of four links. A pose with a joint in the post is a miss or, if it `deflects`, ends 0.3 aside."""
+
+    radius: float = 0.0
+    deflects: bool = False
+    actions, rest = autotelic.Box.unit(4), np.array([1.0, 0])
+
+    def perform(self, actions, seeds):
+        places = np.exp(1j * np.cumsum(actions * np.pi / 3, axis=1)).cumsum(axis=1) / 4
+        hit = (abs(places[:, :3] - (0.45 - 0.2j)) < self.radius).any(axis=1)
+        tips = places[:, -1] + np.where(hit, 0.3j if self.deflects else np.nan, 0)
+        return autotelic.Trials(actions, np.c_[tips.real, tips.imag])
+
+
+def obstacle(out, seed):
+    """The source is of the same seed, and learned without the post."""
+    learn = partial(run, scenario="recommended", seed=seed, plugins=[Post], evaluation={"search": 2000})
+    source, found = learn(out / "source", budget=1500, every=0, body={"use": "post"}), {}
+    for (name, post), (start, given) in product(POSTS.items(), (("cold", None), ("warm", source))):
+        scores = errors(
+            learn(out / f"{start} {name}", budget=500, every=50, start_from=given, body={"use": "post"} | post)
+        )
+        found |= {(name, f"{start}, {actions}"): scores[actions] for actions in (50, 200, 500)}
+    return found
+
+
 def contexts(out, seed):
     found = {}
     for name, (scenario, tables) in CONTEXTS.items():
@@ -143,7 +178,7 @@ def contexts(out, seed):
     return found
 
 
-PARTS = {part.__name__: part for part in (fishing, misleading, robots, damaged, slipped, contexts)}
+PARTS = {part.__name__: part for part in (fishing, misleading, robots, damaged, slipped, obstacle, contexts)}
 
 
 def measure(part, out, seed):

@@ -6,7 +6,7 @@
 """
 
 from autotelic.engine.evidence import Evidence, repeats
-from autotelic.engine.gate import RATE, Gate, headings_of
+from autotelic.engine.gate import RATE, Gate
 from autotelic.engine.inheriting import digest_of, inherited, read_trials, source_places, write_trials
 from autotelic.engine.outcomes import readable, roll_out, scored, try_all, try_from
 from autotelic.engine.rescoring import rescore
@@ -28,7 +28,6 @@ __all__ = [
     "digest_of",
     "execute",
     "first_noise_seed",
-    "headings_of",
     "inherited",
     "lay_out",
     "one_blas_thread",

@@ -38,7 +38,7 @@ def refuse_if_misleading(source: Path, trials: Trials, wiring: Wiring, real: boo
 
 
 def _difference(source: Path, trials: Trials, wiring: Wiring, real: bool) -> str | None:
-    """By trying the trials where that is possible, and otherwise by what a stored run says of its body."""
+    """Tell how the source's body differs: by trying its trials if possible, or else by its stored values."""
     body: Body = wiring.components["body"]
     run = Run(source) if (source / STORE).exists() else None
     if real or isinstance(body, Delegated):
@@ -56,12 +56,14 @@ def _strays(body: Body, space: Space, trials: Trials, states: Array | None) -> s
     """Try some actions twice. On the same body, each of an action's three outcomes is the odd one equally often."""
     rng = random_stream(0, "inherited")
     rows = rng.permutation(len(trials))[:_SAMPLE]
-    actions, starts = sealed(trials.actions[rows]), None if states is None else states[rows]
+    actions = sealed(trials.actions[rows])
+    starts = None if states is None else states[rows]
 
     def again() -> Array:
         return space.embed(try_from(body, space, starts, actions, draw_seeds(len(rows), rng)))
 
-    told, first = space.embed(space.of(trials[rows])), again()
+    told = space.embed(space.of(trials[rows]))
+    first = again()
     points = np.vstack([told, first, space.embed(space.rest)])
     slight = _SLIGHT * np.ptp(np.nanquantile(points, [0.05, 0.95], axis=0), axis=0).max() + 1e-9
     if (_gaps(told, first) <= slight).all():

@@ -1,15 +1,20 @@
 """The one gate for every command that leaves for a robot: a written or returned trajectory, and each question."""
 
+import numpy as np
 from attrs import evolve, frozen
 
 from autotelic.api.abilities import Articulated, Guarded, Mimic
 from autotelic.api.arrays import Array
 from autotelic.api.errors import InputError
 from autotelic.api.primitives import Primitive, ticks
-from autotelic.api.records import Trajectory
+from autotelic.api.records import Trajectory, Trials
+from autotelic.api.spaces import Space
 
 RATE = 100.0
 """Samples per second, by default."""
+_TOLERANCE = 0.05
+"""How far from its goal a trajectory may end by default, as a share of the extent of the outcomes that were reached."""
+_ROUNDING = 1e-9
 
 
 class HazardError(InputError):
@@ -39,7 +44,7 @@ class Gate:
                 if rehearsal.hazard:
                     raise HazardError(how + rehearsal.hazard)
                 outcomes.append(rehearsal.outcome)
-        return evolve(samples, joints=headings_of(samples)), outcomes
+        return evolve(samples, joints=_headings_of(samples)), outcomes
 
     def hazard(self, action: Array, context: Array) -> str | None:
         """Why this action must not be asked of a robot, if it must not."""
@@ -51,7 +56,27 @@ class Gate:
         return None
 
 
-def headings_of(commands: Trajectory) -> list[str]:
+def refuse_if_far(error: float, tolerance: float | None, space: Space, trials: Trials) -> None:
+    """Refuse a movement whose expected `error` is above the tolerance. By default, the `trials` decide that."""
+    if np.isnan(error):
+        raise InputError("The movement to this goal is expected to have no outcome. Try another, or learn longer.")
+    if tolerance is None:
+        reached = space.embed(space.of(trials))
+        points = np.vstack([reached[~np.isnan(reached[:, 0])], space.embed(space.rest)])
+        tolerance = _TOLERANCE * np.ptp(np.quantile(points, [0.02, 0.98], axis=0), axis=0).max()
+        if tolerance < _ROUNDING * (1 + np.abs(points).max()):
+            raise InputError("Hardly any trial has moved the outcome yet, so no goal can be reached. Learn longer.")
+    if error > tolerance:
+        units = {*space.units}
+        unit = f" {units.pop()}".rstrip() if len(units) == 1 and space.weights is None else ""
+        raise InputError(
+            f"The movement is expected to end {error:.3g}{unit} from its goal, and the tolerance is "
+            f"{tolerance:.3g}{unit}. The goal may be out of reach, or in other units than "
+            f"{', '.join(space.labels[:7])}. If not, learn longer or give a wider tolerance."
+        )
+
+
+def _headings_of(commands: Trajectory) -> list[str]:
     """A joint's name alone always stands for its position. A torque or another control gets the ending "_ctrl"."""
     units = commands.units or [""] * len(commands.joints)
     return [

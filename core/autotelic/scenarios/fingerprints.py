@@ -21,7 +21,7 @@ import numpy as np
 
 from autotelic.api.abilities import Wrapping
 
-_OURS = ("autotelic", "autotelic_plugins")
+OURS = ("autotelic", "autotelic_plugins")
 _DISPLAYS = {"commands", "films", "reports", "tui"}
 """Folders of ours whose code only shows results, so that an edit to it changes none."""
 _NUMERICS = ("numpy", "scipy", "mujoco", "networkx")
@@ -39,7 +39,7 @@ def outside_classes(*components: object) -> list[tuple[type, str]]:
         wrapped = component.wrapped_objects() if isinstance(component, Wrapping) else ()
         family = type(component).__module__.partition(".")[0]
         for kind in (base for thing in (component, *wrapped) for base in type(thing).__mro__):
-            if kind.__module__.partition(".")[0] not in (*_OURS, *sys.stdlib_module_names - {"__main__"}):
+            if kind.__module__.partition(".")[0] not in (*OURS, *sys.stdlib_module_names - {"__main__"}):
                 found.append((kind, family))
     return found
 
@@ -73,7 +73,7 @@ _providers = cache(metadata.packages_distributions)
 
 @cache
 def _installation() -> bytes:
-    folders = [file.parent for package in _OURS if (file := _file_of(package))]
+    folders = [file.parent for package in OURS if (file := _file_of(package))]
     files = sorted(
         file
         for folder in folders
@@ -94,7 +94,7 @@ def _modules(module: str, family: str) -> Iterator[tuple[str, Path, bool]]:
     names = [module]
     for name in names:
         top = name.partition(".")[0]
-        if top in _OURS or top in sys.stdlib_module_names or not (file := _file_of(name)):
+        if top in OURS or top in sys.stdlib_module_names or not (file := _file_of(name)):
             continue
         is_own = top == family or {"site-packages", "dist-packages"}.isdisjoint(file.parts)
         yield name, file, is_own

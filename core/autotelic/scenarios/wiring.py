@@ -17,6 +17,7 @@ from autotelic.api.spaces import LearnedSpace, Space
 from autotelic.api.units import unrelated_kinds
 from autotelic.scenarios.description import Description, SealedTeacher
 from autotelic.scenarios.fields import Parameter, parameters_of
+from autotelic.scenarios.fingerprints import OURS
 from autotelic.scenarios.plan import Mistake, Part, Plan, ScenarioError, mistake
 from autotelic.scenarios.reading import SPACES
 
@@ -135,7 +136,7 @@ class _Builder:
             except ScenarioError as error:
                 self.mistakes += error.mistakes
             except ValueError as error:
-                if not (isinstance(error, InputError) or _comes_from_attrs(error)):
+                if not _is_about_input(error, part.component):
                     raise
                 named = [word for word in re.findall(r"\w+", str(error)) if word in parameters_of(part.component)]
                 faults = [(next(iter(named), None), str(error.args[0]))]
@@ -214,10 +215,11 @@ class _Builder:
         ]
 
 
-def _comes_from_attrs(error: Exception) -> bool:
-    """Whether one of attrs' own validators has refused a value. Any other error is a fault in the plugin's code."""
+def _is_about_input(error: ValueError, component: type) -> bool:
+    """Whether a constructor has refused a value. In a user's plugin, any other error is a fault in its code."""
     *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-    return str(frame.f_globals.get("__name__")).startswith("attr.")
+    is_validation = str(frame.f_globals.get("__name__")).startswith("attr.")
+    return isinstance(error, InputError) or is_validation or component.__module__.partition(".")[0] in OURS
 
 
 def _may_do_without(part: Part, link: Parameter) -> bool:

@@ -134,7 +134,7 @@ class AskTell:
         self._revise(key, answer_of(self._body, outcome, made))
 
     def take_back(self, trial: int | None = None) -> None:
-        """Withdraw an answer, by default the latest. Its movement is asked for again next, if that is safe, for free."""
+        """Withdraw an answer, by default the latest. Its movement is asked for again next if it is safe, for free."""
         self._revise(
             self._answered(trial, self._journal.taken_back), answer_of(self._body, None, None) | {"taken_back": True}
         )

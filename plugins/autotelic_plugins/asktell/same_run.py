@@ -61,6 +61,9 @@ def _refuse_other_sources(run: Run, plan: Plan, registry: Registry) -> None:
         given = inherited(wire(plan.only("body")), registry)
         if given and given.digest == digest_of(history.trials[history.inherited]):
             return
+    if "sources" not in facts:  # Before 0.3 they were not noted, and the source may well have moved on since.
+        logging.getLogger("autotelic").warning(f"{run.folder} goes on with the trials that it began from.")
+        return
     raise InputError(
         f"{run.folder} holds a run that began from other trials than those of start_from. "
         "To go on with it, leave start_from out. To start from these, choose another folder."

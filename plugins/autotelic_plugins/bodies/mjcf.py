@@ -1,7 +1,6 @@
 """Any MuJoCo model as a body."""
 
 import logging
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -32,9 +31,9 @@ from autotelic_plugins.bodies.models import chains
 from autotelic_plugins.bodies.models.collisions import arm_pairs
 from autotelic_plugins.bodies.models.contacts import Contacts, named_pair, unchecked_links
 from autotelic_plugins.bodies.models.contexts import RandomStart, Span, random_start
-from autotelic_plugins.bodies.models.controls import Control
+from autotelic_plugins.bodies.models.controls import Control, mostly_servos
 from autotelic_plugins.bodies.models.events import Crossing, Direction, Touch
-from autotelic_plugins.bodies.models.guard import Guard
+from autotelic_plugins.bodies.models.guard import FirstHazards, Guard
 from autotelic_plugins.bodies.models.outcomes import (
     SENSOR,
     Outcome,
@@ -56,7 +55,6 @@ from autotelic_plugins.bodies.simulation.simulator import Simulator
 from autotelic_plugins.points import listed
 
 MAX_STEPS = 200_000
-_FIRST_TRIALS = 40
 _CLEARANCE = 0.005
 """Metres, by default. A robot that is shorter than half a metre keeps a hundredth of its length."""
 
@@ -160,7 +158,7 @@ class Mjcf(Stateful, Alterable, Guarded, Bundled, Checked, Upgrading):
         False, "Learn with the limits and collisions of versions before 0.3, as the runs that they stored must."
     )
     _size: float = field(init=False)
-    _first_hazards: list[str | None] = field(init=False, factory=list)
+    _first_hazards: FirstHazards = field(init=False, factory=FirstHazards)
     _unfit: str | None = field(init=False)
     """Why no movement of this model may go to a robot, if none may."""
     _strict: "Mjcf | None" = field(init=False, default=None)
@@ -330,28 +328,16 @@ class Mjcf(Stateful, Alterable, Guarded, Bundled, Checked, Upgrading):
     def _simulate(self, actions: Array, movements: Movements, seeds: Indices) -> Trials:
         endings = self._performer.run(movements)
         outcomes = self._outcomes(endings)
-        self._note_hazards(endings.hazards)
+        self._first_hazards.note(endings.hazards)
         if self.sensor_noise:
             draws = [np.random.default_rng([seed, 1]).standard_normal(outcomes.shape[1]) for seed in seeds.tolist()]
             outcomes += self.sensor_noise * np.array(draws)
         return Trials(actions, outcomes, endings.diverged)
 
-    def _note_hazards(self, hazards: Sequence[str | None]) -> None:
-        """Say why, if nearly all of the first trials break a rule."""
-        if len(self._first_hazards) >= _FIRST_TRIALS:
-            return
-        self._first_hazards += hazards
-        broken = Counter(filter(None, self._first_hazards))
-        if len(self._first_hazards) >= _FIRST_TRIALS and broken.total() > 0.9 * len(self._first_hazards):
-            logging.getLogger("autotelic").warning(
-                f"Nearly all movements are misses, most often because {broken.most_common(1)[0][0]}. "
-                "Change `start` or `ranges` in [body] or, if that does no harm, name it in `allowed_contacts`."
-            )
-
     def _driven(self, chosen: list[Control]) -> list[Control]:
         """Settles `movement`. A smooth one leaves a servo's further inputs, such as its target speed, at rest."""
         servos = {control.actuator for control in chosen if control.is_servo}
-        self.movement = self.movement or ("smooth" if _mostly_servos(chosen) else "free")
+        self.movement = self.movement or ("smooth" if mostly_servos(chosen) else "free")
         if self.max_speed and not (self.movement == "smooth" and servos):
             raise InputError('max_speed needs position servos, which servos = true adds, and movement = "smooth".')
         if self.movement == "free":
@@ -386,7 +372,7 @@ class Mjcf(Stateful, Alterable, Guarded, Bundled, Checked, Upgrading):
         if forbidden and forbidden.made(robot.first_readings()).any():
             raise InputError("forbidden_contacts: one of them is there at the start, so every trial would miss.")
 
-        usual = roles.has_fixed_base and _mostly_servos(driven) and self.forbidden_contacts != [] and not self.legacy
+        usual = roles.has_fixed_base and mostly_servos(driven) and self.forbidden_contacts != [] and not self.legacy
         if not (usual if self.guarded is None else self.guarded):
             return event, forbidden, None
         clearance = min(_CLEARANCE, roles.size / 100) if self.clearance is None else self.clearance
@@ -454,9 +440,3 @@ class Mjcf(Stateful, Alterable, Guarded, Bundled, Checked, Upgrading):
         idle = Movements(np.array([self.duration]), lambda _, phases: np.tile(self._start, (*phases.shape, 1)))
         found = self._outcomes(evolve(self._performer, guard=None).run(idle))[0]
         return np.where(np.isnan(found), first, found)
-
-
-def _mostly_servos(controls: Sequence[Control]) -> bool:
-    """Whether most of their actuators are position servos."""
-    servos = {control.actuator for control in controls if control.is_servo}
-    return 2 * len(servos) > len({control.actuator for control in controls})

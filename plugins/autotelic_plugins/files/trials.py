@@ -84,7 +84,7 @@ def read_csv(path: Path, body: Description, seed: int) -> Trials:
         _MAX_CSV_BYTES,
     )
     note = meanings.beside(path)
-    meaning = meanings.read_meaning(note.read_bytes(), note) if note.exists() and sheet.named("trial") else None
+    meaning = meanings.read_meaning(note.read_bytes(), note) if note.exists() else None
     actions, outcomes, contexts = (
         _columns(sheet, stem, names, width)
         for stem, names, width in (
@@ -103,7 +103,7 @@ def read_csv(path: Path, body: Description, seed: int) -> Trials:
     )
     for column in sheet.named("episode"):  # An export gives inherited trials the episode −1.
         trials = evolve(trials, generation=np.array([cell.startswith("-") for cell in sheet.cells(column)], np.int64))
-    if meaning:
+    if meaning and sheet.named("trial"):
         numbers = sheet.numbers(sheet.named("trial"), [""])[:, 0]
         trials = evolve(trials, generation=np.searchsorted(meaning["sources_begin_at"], numbers, side="right"))
     sheet.tell_what_is_left_out([*actions, *outcomes, *contexts, *sheet.named(*_EXPORTED)])

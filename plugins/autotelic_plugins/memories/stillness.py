@@ -6,11 +6,13 @@ import numpy as np
 
 from autotelic import Array, Mask, Space, Trials
 
-_REPEATS, _WATCHED = 3, 200
+_REPEATS = 3
+_WATCHED = 200
 """The noise is measured once so many actions have been repeated, if that happens within the first so many trials."""
 _MARGIN = 8
 """A thing has moved if it lies this many times farther from rest than its usual reading does."""
-_UNREPEATED, _SMALL = 0.25, 0.05
+_UNREPEATED = 0.25
+_SMALL = 0.05
 """A usual reading is noise if a repeat differs by the first share of it, and it is within the second of a movement."""
 
 
@@ -52,7 +54,8 @@ class Stillness:
 
         While nothing controlled has moved yet, the size of the readings stands in for such a movement.
         """
-        usual, scatter = {}, {}
+        usual = {}
+        scatter = {}
         for name, space in self._spaces.items():
             usual[name] = np.median(np.nan_to_num(space.distance(space.of(trials), space.rest)))
             scatter[name] = np.median(np.nan_to_num(space.distance(space.of(once), space.of(twice))))

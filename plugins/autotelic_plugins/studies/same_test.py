@@ -25,9 +25,13 @@ class Test:
 
     @classmethod
     def of(cls, run: Run) -> "Test":
-        scenario, spaces, arrays, snapshots = run.scenario(), run.spaces(), run.arrays(), run.snapshots()
+        scenario = run.scenario()
+        spaces = run.spaces()
+        arrays = run.arrays()
+        snapshots = run.snapshots()
         links = run.facts()["wiring"]
-        test, tables = cls(), ["evaluation"]
+        test = cls()
+        tables = ["evaluation"]
         for table in tables:
             tables += scenario[table].get("tests", [])
             named = {target for source, target in links if source == table}

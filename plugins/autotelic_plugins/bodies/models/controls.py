@@ -58,6 +58,12 @@ def controls_of(model: mujoco.MjModel) -> list[Control]:
     return controls
 
 
+def mostly_servos(controls: Sequence[Control]) -> bool:
+    """Whether most of their actuators are position servos."""
+    servos = {control.actuator for control in controls if control.is_servo}
+    return 2 * len(servos) > len({control.actuator for control in controls})
+
+
 def matching(key: str, patterns: Iterable[str], names: Sequence[Sequence[str]]) -> Iterator[tuple[str, int]]:
     """Each name or pattern, like "arm_*", with each item that has a name which it fits."""
     for pattern in patterns:

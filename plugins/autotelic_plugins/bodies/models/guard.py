@@ -1,5 +1,7 @@
 """The rules that a simulated movement must keep before it may go to a robot: no collision, and no limit passed."""
 
+import logging
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +16,7 @@ from autotelic_plugins.bodies.models.roles import Roles
 
 _GIVE = 1e-3
 """How far a joint may sink into its stop, in rad or m. MuJoCo's stops are soft, so one that rests there does."""
+_FIRST_TRIALS = 40
 _CALM = 1e-2
 """The speed, in rad/s or m/s, below which a servo has arrived."""
 
@@ -66,7 +69,7 @@ class Guard:
         return cls(contacts, columns.astype(np.int64), low, high, give, hazards, speeds[held])
 
     def eased(self) -> "Guard":
-        """With half of each margin of safety, for a movement that only differs from a checked one by its sampling."""
+        """Give up half of each margin of safety, for a movement that differs from a checked one only by sampling."""
         contacts = evolve(self.contacts, distances=self.contacts.distances - self.contacts.leeways / 2)
         return evolve(self, contacts=contacts, give=1.5 * self.give)
 
@@ -77,5 +80,23 @@ class Guard:
         return np.concatenate([self.contacts.made(sensed), beyond], axis=-1)
 
     def is_calm(self, states: Array) -> Mask:
-        """For each movement, whether its servos stand still throughout `states` (n, steps, state size)."""
+        """Tell for each movement whether its servos stand still throughout `states` (n, steps, state size)."""
         return np.asarray((np.abs(states[..., self.servos]) < _CALM).all(axis=(1, 2)))
+
+
+class FirstHazards:
+    """Says why, if nearly all of a body's first trials break a rule."""
+
+    def __init__(self) -> None:
+        self._hazards: list[str | None] = []
+
+    def note(self, hazards: Sequence[str | None]) -> None:
+        if len(self._hazards) >= _FIRST_TRIALS:
+            return
+        self._hazards += hazards
+        broken = Counter(filter(None, self._hazards))
+        if len(self._hazards) >= _FIRST_TRIALS and broken.total() > 0.9 * len(self._hazards):
+            logging.getLogger("autotelic").warning(
+                f"Nearly all movements are misses, most often because {broken.most_common(1)[0][0]}. "
+                "Change `start` or `ranges` in [body] or, if that does no harm, name it in `allowed_contacts`."
+            )

@@ -61,7 +61,10 @@ def number_in(element: Any, key: str, default: float = 0) -> float:
 
 
 def _own_range(joint: Any) -> Range:
-    """By the specification, an omitted side is 0. A `<safety_controller>` with neither side limits only the speed."""
+    """The range that a joint's own limits allow.
+
+    By the specification, an omitted side is 0. A `<safety_controller>` with neither side limits only the speed.
+    """
     low, high = _ANY
     for element, lower, upper in (
         (joint.find("limit"), "lower", "upper"),
@@ -69,7 +72,8 @@ def _own_range(joint: Any) -> Range:
     ):
         if element is None or not (element.tag == "limit" or {lower, upper} & {*element.attrib}):
             continue
-        least, most = number_in(element, lower), number_in(element, upper)
+        least = number_in(element, lower)
+        most = number_in(element, upper)
         if least > most:
             raise InputError(
                 f'model: the joint "{joint.get("name")}" has {lower}="{least:g}" above {upper}="{most:g}". Swap them, '
@@ -77,7 +81,8 @@ def _own_range(joint: Any) -> Range:
             )
         if least > high or most < low:
             raise InputError(f'model: the soft limits of the joint "{joint.get("name")}" lie outside its <limit>.')
-        low, high = max(low, least), min(high, most)
+        low = max(low, least)
+        high = min(high, most)
     return low, high
 
 
@@ -96,8 +101,10 @@ def _depth(name: str, joints: dict[str, Any]) -> int:
 
 def _limit_leader(follower: Any, ranges: dict[str, Range]) -> None:
     """Narrow the leader's range to where multiplier × leader + offset keeps within the follower's."""
-    mimic, name = follower.find("mimic"), follower.get("name")
-    leader, multiplier = mimic.get("joint"), number_in(mimic, "multiplier", 1)
+    name = follower.get("name")
+    mimic = follower.find("mimic")
+    leader = mimic.get("joint")
+    multiplier = number_in(mimic, "multiplier", 1)
     if not multiplier:
         return
     least, most = sorted((side - number_in(mimic, "offset")) / multiplier for side in ranges[name])
@@ -121,5 +128,6 @@ def _write(joint: Any, low: float, high: float) -> None:
         limit = etree.SubElement(joint, "limit")
     if joint.get("type") == "continuous":
         joint.set("type", "revolute")
-    low, high = max(low, min(high, 0) - _FAR), min(high, max(low, 0) + _FAR)
+    low = max(low, min(high, 0) - _FAR)
+    high = min(high, max(low, 0) + _FAR)
     limit.attrib.update({"lower": repr(low), "upper": repr(max(high, low + 1e-6))})

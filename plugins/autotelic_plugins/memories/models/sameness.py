@@ -31,11 +31,14 @@ class Sameness:
     def is_refuted(self) -> bool:
         """Whether the trials since the last review show another body. If not, it chooses the next one to repeat."""
         model = self._model
-        first, self._reviewed, self._due = self._reviewed, model.size, None
+        first = self._reviewed
+        self._reviewed = model.size
+        self._due = None
         repeats = [repeat for repeat in model.repeats.found[-(model.size - first) :] if repeat.earlier < self.count]
         if any(repeat.half > 0 and repeat.row >= first for repeat in repeats):
             return True
-        old, own = model.known[: self.count], model.known[first:]
+        old = model.known[: self.count]
+        own = model.known[first:]
         missed = np.isnan(own.outcomes[:, 0])
         is_eager = model.size <= self.count + _EAGER
         if not (is_eager or missed.any()):
