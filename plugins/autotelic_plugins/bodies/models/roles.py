@@ -79,7 +79,7 @@ def _roams(model: mujoco.MjModel, link: int, actuated: set[int]) -> bool:
 
 
 def _chain_lengths(model: mujoco.MjModel) -> tuple[Array, Array]:
-    """Measure for each body the length of the chain from its tree's first joint to its frame, and to its farthest point."""
+    """Measure each body's chain of links from its tree's first joint: to its frame, and to its farthest point."""
     steps = np.linalg.norm(model.body_pos, axis=1) * (model.body_treeid[model.body_parentid] >= 0)
     np.add.at(steps, model.jnt_bodyid, np.ptp(model.jnt_range, axis=1) * (model.jnt_type == _SLIDE))
     starts = np.zeros(model.nbody)

@@ -43,7 +43,7 @@ class ForwardModel:
             unknown = np.full((len(actions), self.space.dimensions), np.nan)
             return Prediction(unknown, unknown.copy(), np.full(len(actions), 0.5))
         outcomes, deviations, _ = self.expect(actions)
-        return Prediction(outcomes, deviations * self._calibration, self._misses.at(actions))
+        return Prediction(outcomes, (deviations + 1e-300) * self._calibration, self._misses.at(actions))
 
     def expect(self, actions: Array) -> Expected:
         parts = [
