@@ -189,7 +189,7 @@ class Skill:
         seen = self._contexts(contexts, len(rows))
         with one_blas_thread():
             found = (self.memory if isinstance(self.memory, Predicting) else self._forward_model).predict(rows, seen)
-            if found.miss_chances is None:
+            if found.miss_chances is None and not (self.body.stepped or isinstance(self.space, LearnedSpace)):
                 return evolve(found, miss_chances=self._forward_model.predict(rows, seen).miss_chances)
         return found
 

@@ -60,6 +60,7 @@ def views_of(space: Space, points: Array) -> list[tuple[int, ...]]:
     An axis on which these points all but agree is left out, such as the depth of a robot that keeps to a plane.
     """
     places = [axis for axis, name in enumerate(space.axes[:-1]) if name[-1:] + space.axes[axis + 1][-1:] == "xy"]
+    places = [axis for axis in places if space.units[axis] != QUATERNION]
     if len(places) > 1:
         return [(places[-1], places[-1] + 1)]
     spreads = np.nan_to_num(np.fmax.reduce(points, initial=np.nan) - np.fmin.reduce(points, initial=np.nan))

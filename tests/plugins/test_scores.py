@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 import autotelic
 from autotelic import Body, Box, InputError, Skill, Space, Trials
 from autotelic_plugins.bodies import PlanarArm
+from autotelic_plugins.points import views_of
 from autotelic_plugins.studies.comparison import Comparison
 from autotelic_plugins.studies.same_test import Test as Taken
 from autotelic_plugins.studies.same_test import alike
@@ -164,6 +165,7 @@ def test_the_choice_of_units_changes_no_distance_and_errors_come_by_kind(notices
 def test_a_full_pose_has_its_errors_in_metres_and_degrees(cli):
     body = {"body.use": "mujoco", "body.model": ARM, "body.outcome": "tool0", "body.also": ["tool0.orientation"]}
     run = autotelic.run("recommended", budget=100, settings=body | OFF)
+    assert views_of(Skill(run).space, run.trials().outcomes) == [(0, 1), (0, 2), (1, 2)]
     turn = Rotation.from_euler("ZY", [0.5, 1.1])
     place = Rotation.from_euler("z", 0.5).apply([0.3 * np.sin(0.4) + 0.25 * np.sin(1.1), 0, 0])
     goal = [*place[:2], 0.15 + 0.3 * np.cos(0.4) + 0.25 * np.cos(1.1), *-np.roll(turn.as_quat(), 1)]

@@ -204,4 +204,4 @@ class Prediction:
     deviations: Array
     """(n, dimensions) The standard deviation of a new outcome on each axis: the model's error and the body's noise."""
     miss_chances: Array | None = None
-    """(n,) The chance that each action has no outcome at all. `Skill.predict` always gives it."""
+    """(n,) The chance that each action has no outcome at all. `Skill.predict` fills it in if a memory does not."""

@@ -33,8 +33,8 @@ class Test:
         test = cls()
         tables = ["evaluation"]
         for table in tables:
-            tables += scenario[table].get("tests", [])
             named = {target for source, target in links if source == table}
+            tables += scenario[table]["tests"] if _names(scenario[table].get("tests"), named) else []
             values = {key: value for key, value in scenario[table].items() if not _names(value, named)}
             for tried in (one for one in snapshots.get(table, {}).values() if isinstance(one, Errors)):
                 plain = spaces[tried.space].as_plain(len(spaces[""].rest)) if tried.space in spaces else {}
