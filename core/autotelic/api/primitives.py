@@ -85,7 +85,7 @@ class Primitive:
 
     @property
     def bounds(self) -> Box:
-        """What the commands keep within: the ranges, and the way into them from a start that lies outside."""
+        """The limits of the commands: the ranges, and the way into them from a start that lies outside."""
         if self.start is None:
             return self.ranges
         return Box(np.minimum(self.ranges.low, self.start), np.maximum(self.ranges.high, self.start))

@@ -187,7 +187,7 @@ class Attempts:
 
 @frozen(eq=False)
 class Rehearsal:
-    """What a body's model makes of one movement, without noise."""
+    """The result of trying one movement on a body's model, without noise."""
 
     outcome: Array
     """(outcome dimensions,), NaN for a miss."""

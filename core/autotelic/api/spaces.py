@@ -99,7 +99,7 @@ class Space:
         return steps
 
     def errors_by_kind(self, goals: Array, outcomes: Array) -> dict[str, Array]:
-        """For a space with several kinds of axes: each kind's unweighted errors (n,), by their unit, like "deg"."""
+        """The unweighted errors (n,) of each kind of axis, by unit, like "deg". Empty if there is only one kind."""
         kinds, factors = map(np.array, zip(*map(kind_of_unit, self.units), strict=True))
         if len({*kinds}) < 2:
             return {}

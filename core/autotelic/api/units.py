@@ -45,7 +45,7 @@ def kind_of_unit(unit: str) -> tuple[str, float]:
 
 
 def default_weights(units: Sequence[str], size: float | None) -> Array | None:
-    """What one unit of each axis counts for, in the first unit of length, or else of angle. None if all count alike.
+    """The weight of one unit of each axis, in the first unit of length, or else of angle. None if all count alike.
 
     A speed counts as the way that it makes in a second. Any other unit counts as 1, as all do without a `size`.
     """

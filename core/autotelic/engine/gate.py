@@ -47,10 +47,11 @@ class Gate:
         return evolve(samples, joints=_headings_of(samples)), outcomes
 
     def hazard(self, action: Array, context: Array) -> str | None:
-        """Why this action must not be asked of a robot, if it must not."""
+        """Return the reason why this action must not be asked of a robot, or None if it may be."""
+        if not self.model:
+            return None
         try:
-            if self.model:
-                self.release(action, context)
+            self.release(action, context)
         except HazardError as error:
             return str(error.args[0])
         return None

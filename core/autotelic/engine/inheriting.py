@@ -38,7 +38,7 @@ class Inheritance:
         return digest_of(self.trials)
 
     def identity(self, schedule: Schedule) -> list[str]:
-        """What the seeds of one condition share: the same trials or, if each has a source of its own, their number."""
+        """A key that all seeds of a condition share: the sources and their trials' hash, or number if per seed."""
         own_seed = re.compile(rf"seed-?{schedule.seed}\b|{{seed}}")
         places = [os.path.normpath(own_seed.sub("", pattern)) for pattern in schedule.patterns]
         from_study = any(path.is_dir() and not (path / STORE).exists() for path in schedule.sources(schedule.seed))

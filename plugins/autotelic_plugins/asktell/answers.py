@@ -100,7 +100,8 @@ def _refuse_misfit(told: Array, fitted: Array, joints: Joints) -> None:
     commanded = around(np.vstack([fitted, told[:1]]))
     beyond = np.abs(told - commanded.clip(told)).max(axis=0)
     allowed = spans * (_JITTER + _DETOUR * (np.ptp(told, axis=0) / spans).max())
-    for joint in np.flatnonzero(beyond > allowed).tolist():
+    if (beyond > allowed).any():
+        joint = int(np.argmax(beyond > allowed))
         raise InputError(
             f"No action is like this trajectory: {joints.names[joint]} goes {beyond[joint]:.3g} {joints.units[joint]} "
             "beyond the nearest one's movement. Cut the log at the moment of the outcome, without the way back. "
